@@ -1,0 +1,1 @@
+"""Provenance: finds which picture in an asset library was made from which, and how."""

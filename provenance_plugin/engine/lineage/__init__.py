@@ -1,0 +1,1 @@
+"""Which file was made from which: pair evidence, grouping, and the tree that fits them best."""

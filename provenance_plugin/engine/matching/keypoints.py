@@ -1,0 +1,105 @@
+"""Registers two pictures by SIFT keypoints, through mirroring, negatives, rotation and perspective."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..geometry import fit_homography, in_units, project, scaling
+from ..records import Size
+
+_SIDE = 288  # every picture is searched at this size, which enlarges thumbnails and crops
+_MOST_KEYPOINTS = 500
+_MOST_HYPOTHESES = 120
+_FEWEST_INLIERS = 4
+
+# A SIFT descriptor is 4 x 4 cells of 8 directions. Mirroring or negating the picture only reorders
+# them, so one detection serves all four cases.
+_CELLS = np.arange(128).reshape(4, 4, 8)
+_MIRRORED = _CELLS[::-1, :, -np.arange(8)].ravel()
+_NEGATED = _CELLS[::-1, ::-1].ravel()
+_VARIANTS = ((False, False), (True, False), (False, True), (True, True))  # mirrored, negative
+_ORDERS = np.stack([_CELLS.ravel(), _MIRRORED, _NEGATED, _MIRRORED[_NEGATED]])
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    size: Size
+    places: np.ndarray  # (N,) complex, x + iy
+    frames: np.ndarray  # (N,) complex: each keypoint's diameter and direction
+    descriptors: np.ndarray  # (N, 128) uint8, RootSIFT
+
+
+@dataclass(frozen=True)
+class Registration:
+    alignment: np.ndarray
+    negative: bool = False
+    inliers: int = 0
+
+
+def find_keypoints(grey: Image.Image) -> Keypoints:
+    zoom = min(_SIDE / np.sqrt(grey.width * grey.height * 1.3), 2 * _SIDE / max(grey.size))
+    size = max(8, round(grey.width * zoom)), max(8, round(grey.height * zoom))
+    pixels = np.asarray(grey.resize(size, Image.Resampling.BICUBIC))
+    sift = cv2.SIFT.create(_MOST_KEYPOINTS, contrastThreshold=0.008, sigma=1.4, enable_precise_upscale=True)
+    found, descriptors = sift.detectAndCompute(pixels, None)
+    if not found:
+        return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((0, 128), np.uint8))
+    x, y, diameter, degrees = np.array([(*point.pt, point.size, point.angle) for point in found]).T
+    roots = np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(min=1))
+    packed = (roots * 512).round().clip(max=255).astype(np.uint8)
+    return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), packed)
+
+
+def register_by_keypoints(a: Keypoints, b: Keypoints) -> Registration | None:
+    if min(len(a.places), len(b.places)) < _FEWEST_INLIERS:
+        return None
+    descriptors_a, descriptors_b = (side.descriptors.astype(np.float32) / 512 for side in (a, b))
+    best = None
+    for (mirrored, negative), order in zip(_VARIANTS, _ORDERS, strict=True):
+        in_a, in_b = _distinctive_pairs(descriptors_a[:, order] @ descriptors_b.T)
+        if len(in_a) < max(_FEWEST_INLIERS, best.inliers if best else 0):
+            continue
+        places, frames = a.places[in_a], a.frames[in_a] * (-1 if negative else 1)
+        if mirrored:
+            places, frames = -places.conj(), -frames.conj()
+        matrix, inliers = _consensus(places, b.places[in_b], b.frames[in_b] / frames)
+        if matrix is not None and inliers > (best.inliers if best else _FEWEST_INLIERS - 1):
+            alignment = in_units(matrix @ scaling(-1 if mirrored else 1, 1), a.size, b.size)
+            best = Registration(alignment, negative, inliers)
+            # Fewer might be a caption that two mirror images share, or a symmetrical subject.
+            if inliers > 0.3 * min(len(a.places), len(b.places)):
+                break
+    return best
+
+
+def _distinctive_pairs(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lowe's ratio test, best pairs first. Overwrites `similarity`."""
+    rows = np.arange(len(similarity))
+    nearest = similarity.argmax(1)
+    first = similarity[rows, nearest]
+    similarity[rows, nearest] = 0
+    squared_ratio = (1.003 - first) / (1.003 - similarity.max(1))
+    passed = np.flatnonzero(squared_ratio < 0.72)
+    passed = passed[np.argsort(squared_ratio[passed], kind="stable")]
+    passed = passed[np.sort(np.unique(nearest[passed], return_index=True)[1])]
+    return passed, nearest[passed]
+
+
+def _consensus(source: np.ndarray, target: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray | None, int]:
+    """Each pair implies a rotation and scale (`turns`); fit the pairs that agree with the most popular."""
+    lead = slice(_MOST_HYPOTHESES)
+    reach = (source[None] - source[lead, None]) * turns[lead, None]
+    miss = np.abs(target[None] - target[lead, None] - reach)
+    agrees = (miss < 4 + 0.3 * np.abs(reach)) & (np.abs(turns[None] / turns[lead, None] - 1) < 0.45)
+    support = agrees[agrees.sum(1).argmax()]
+    if support.sum() < _FEWEST_INLIERS:
+        return None, 0
+    source_points, target_points = (np.c_[side.real, side.imag] for side in (source, target))
+    matrix = fit_homography(source_points[support], target_points[support], tolerance=2.5)
+    if matrix is None:
+        return None, 0
+    close = np.hypot(*(project(matrix, source_points) - target_points).T) < 2.5
+    # SIFT reports a corner once for each of its directions.
+    return matrix, len(np.unique(target[close].round()))

@@ -1,0 +1,48 @@
+"""Registers two pictures by their coarse shapes, for when they are too flat or blurred for keypoints."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..geometry import inverse, scaling, shifting
+from ..preview import content_box
+from .keypoints import Registration
+
+_SIDE = 32
+_PADDED = 48  # lets a picture slide a third of its width without wrapping round
+
+_TRANSPOSE = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1.0]])
+_ORIENTATIONS = [
+    (swap, across, down) for swap in (False, True) for across in (1, -1) for down in (1, -1)
+]
+
+
+@dataclass(frozen=True)
+class Outline:
+    shapes: np.ndarray  # (_SIDE, _SIDE): the band-passed picture inside its border, of unit length
+    frame: np.ndarray  # maps that square's unit coordinates to the whole picture's
+
+
+def find_outline(grey: Image.Image) -> Outline:
+    left, top, right, bottom = box = content_box(grey)
+    small = np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, box), np.float32)
+    band = small - cv2.GaussianBlur(small, (0, 0), 2)
+    band /= np.sqrt(cv2.GaussianBlur(band * band, (0, 0), 3) + 4)
+    frame = scaling(1 / grey.width, 1 / grey.height) @ shifting(left, top) @ scaling(right - left, bottom - top)
+    return Outline(band / (np.linalg.norm(band) + 1e-3), frame)
+
+
+def register_by_outline(a: Outline, b: Outline) -> tuple[Registration, float]:
+    """The best of the eight orientations and all shifts, and its correlation."""
+    turned = np.stack([(a.shapes.T if swap else a.shapes)[::down, ::across] for swap, across, down in _ORIENTATIONS])
+    padded = (_PADDED, _PADDED)
+    spectrum = np.fft.rfft2(b.shapes, padded) * np.fft.rfft2(turned, padded).conj()
+    correlations = np.fft.irfft2(spectrum, padded)
+    which, row, column = peak = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
+    dx, dy = (((int(step) + _PADDED // 2) % _PADDED - _PADDED // 2) / _SIDE for step in (column, row))
+    swap, across, down = _ORIENTATIONS[which]
+    orient = shifting(0.5 + dx, 0.5 + dy) @ scaling(across, down) @ shifting(-0.5, -0.5)
+    alignment = b.frame @ (orient @ _TRANSPOSE if swap else orient) @ inverse(a.frame)
+    return Registration(alignment, negative=bool(correlations[peak] < 0)), float(abs(correlations[peak]))

@@ -1,0 +1,174 @@
+"""Builds what ST-CCNN looks at: the part that two pictures share, aligned, and how well it agrees."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..geometry import area, in_pixels, in_units, inverse, overlap, scaling, shape_of, shifting, warp
+from ..records import Size
+from ..tracking import track
+from .keypoints import Keypoints, Registration, find_keypoints, register_by_keypoints
+from .outline import Outline, find_outline, register_by_outline
+
+STREAM_SIDE = 96
+MAP_SIDE = 24
+MAP_CHANNELS = 8
+GEOMETRY_WIDTH = 24
+_CANVAS_SIDE = 320
+
+# Below all three, a candidate is not worth the network's time.
+_TRUSTED_INLIERS = 7
+_HOPEFUL_OUTLINE = 0.42
+_HOPEFUL_SIMILARITY = 0.5
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """What registration needs of one picture; worth keeping, as it costs more than a pair does."""
+
+    keypoints: Keypoints
+    outline: Outline
+
+    @classmethod
+    def of(cls, grey: Image.Image) -> "Landmarks":
+        return cls(find_keypoints(grey), find_outline(grey))
+
+
+@dataclass(frozen=True)
+class Lead:
+    """Why two pictures are worth a closer look."""
+
+    registrations: tuple[Registration, ...]
+    outline_correlation: float
+    similarity: float
+
+
+@dataclass(frozen=True)
+class PairView:
+    alignment: np.ndarray  # from the first picture to the second
+    streams: np.ndarray  # (2, STREAM_SIDE, STREAM_SIDE) uint8; the picture with less detail is first
+    maps: np.ndarray  # (MAP_CHANNELS, MAP_SIDE, MAP_SIDE) float16: local agreement at the canvas's resolution
+    geometry: np.ndarray  # (GEOMETRY_WIDTH,) float32
+    agreement: float
+
+
+def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
+    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints)
+    by_outline, correlation = register_by_outline(a.outline, b.outline)
+    registrations = [by_keypoints] if by_keypoints else []
+    inliers = by_keypoints.inliers if by_keypoints else 0
+    # A good many keypoints can agree on a shared caption, so a strong outline gets its chance too.
+    if (correlation > _HOPEFUL_OUTLINE and inliers < 60) or (similarity > _HOPEFUL_SIMILARITY and inliers < _TRUSTED_INLIERS):
+        registrations.append(by_outline)
+    return Lead(tuple(registrations), correlation, similarity) if registrations else None
+
+
+def view_pair(a: Image.Image, b: Image.Image, lead: Lead) -> PairView | None:
+    """The view under whichever registration agrees best, or None if none gives a usable overlap."""
+    views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
+    return max(views, key=lambda view: view.agreement, default=None)
+
+
+def _view(a: Image.Image, b: Image.Image, registration: Registration, lead: Lead) -> PairView | None:
+    alignment = registration.alignment
+    if not _is_plausible(alignment, a.size, b.size):
+        return None
+    swapped = shape_of(in_pixels(alignment, a.size, b.size), overlap(alignment) * a.size).scale < 1
+    coarse, fine, alignment = (b, a, inverse(alignment)) if swapped else (a, b, alignment)
+
+    to_coarse, size = _canvas(overlap(alignment) * coarse.size, coarse.size)
+    fixed = warp(coarse, to_coarse, size)[0]
+    to_fine = in_pixels(alignment, coarse.size, fine.size) @ to_coarse
+    corners = np.array([[0, 0], [size[0], 0], size, [0, size[1]]], float)
+    for attempt in range(3):
+        moving, valid = warp(fine, to_fine, size)
+        moving = 255 - moving if registration.negative else moving
+        tracks = track(fixed, moving, valid, levels=2 if attempt == 0 else 1)
+        correction = tracks.correction(tolerance=1.2)
+        drift = np.abs(cv2.perspectiveTransform(corners[None], correction)[0] - corners).max()
+        if attempt == 2 or not 0.3 < drift < 0.3 * max(size):
+            break
+        to_fine = to_fine @ correction
+    alignment = in_units(to_fine @ inverse(to_coarse), coarse.size, fine.size)
+    if valid.mean() < 0.1 or not _is_plausible(alignment, coarse.size, fine.size):
+        return None
+
+    maps = _agreement_maps(fixed, moving, valid)
+    shared = overlap(alignment)
+    shape = shape_of(in_pixels(alignment, coarse.size, fine.size), shared * coarse.size)
+    errors = tracks.errors(np.eye(3))
+    covered = maps[0] > 0.5
+    weight = np.maximum(maps[4], maps[5]) * maps[0]
+    agreement = float((maps[2] * weight).sum() / (weight.sum() + 1))
+    geometry = [
+        np.log1p(registration.inliers) / 3,
+        registration.negative,
+        lead.outline_correlation,
+        lead.similarity,
+        area(shared),
+        area(overlap(inverse(alignment))),
+        np.log(shape.scale),
+        np.log(shape.stretch) * 4,
+        shape.perspective * 2,
+        min(abs(shape.tilt), 10) / 10,
+        np.log(size[0] * size[1] / 200**2) / 2,
+        len(errors) / 60,
+        *((errors < limit).sum() / (len(errors) + 2) for limit in (0.15, 0.4, 1.2)),
+        *np.quantile(maps[1:3, covered], (0.1, 0.5, 0.9), axis=1).ravel(),
+        agreement,
+        *(np.log1p(side[valid].std()) / 3 for side in (fixed, moving)),
+    ]
+    return PairView(
+        inverse(alignment) if swapped else alignment,
+        np.stack([_stream(side, valid) for side in (fixed, moving)]),
+        maps.astype(np.float16),
+        np.array(geometry, np.float32),
+        agreement * area(shared) ** 0.25,
+    )
+
+
+def _is_plausible(alignment: np.ndarray, source: Size, target: Size) -> bool:
+    shared = overlap(alignment)
+    shares = area(shared), area(overlap(inverse(alignment)))
+    if min(shares) < 0.015 or max(shares) < 0.08:
+        return False
+    shape = shape_of(in_pixels(alignment, source, target), shared * source)
+    return shape.stretch < 3 and shape.perspective < 1.2
+
+
+def _canvas(region: np.ndarray, bounds: Size) -> tuple[np.ndarray, Size]:
+    """A canvas around `region`, on the picture's own pixel grid unless that would be too large or small."""
+    start, stop = region.min(0).round().clip(0, np.subtract(bounds, 1)), region.max(0).round()
+    extent = np.maximum(stop - start, 1)
+    size = np.maximum(extent * min(1, _CANVAS_SIDE / extent.max()), MAP_SIDE).round()
+    return shifting(*start) @ scaling(*(extent / size)), (int(size[0]), int(size[1]))
+
+
+def _agreement_maps(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Coverage; correlation at three scales; each side's middle-scale, then finest-scale, contrast."""
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        cells = cv2.resize(values, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(cells, (3, 3), 0.6)
+
+    inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
+    pair = cv2.merge([fixed, moving]).astype(np.float32)
+    correlations, contrasts = [], []
+    for sigma in (0.8, 1.4, 3):
+        smoother = cv2.GaussianBlur(pair, (0, 0), sigma)
+        first, second = (side * inside for side in cv2.split(pair - smoother))
+        energies = local_mean(cv2.merge([first * first, second * second, first * second]))
+        correlations.append(energies[..., 2] / np.sqrt((energies[..., 0] + 0.02) * (energies[..., 1] + 0.02)))
+        contrasts.append([np.log1p(np.sqrt(energies[..., side])) / 2 for side in (0, 1)])
+        pair = smoother
+    coverage = cv2.resize(valid.astype(np.float32), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+    return np.stack([coverage, *correlations, *contrasts[1], *contrasts[0]])
+
+
+def _stream(grey: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    mean, spread = (float(moment.item()) for moment in cv2.meanStdDev(grey, mask=valid.view(np.uint8)))
+    standard = (grey.astype(np.float32) - mean) * valid * np.float32(40 / (spread + 4))
+    small = cv2.resize(standard, (STREAM_SIDE, STREAM_SIDE), interpolation=cv2.INTER_AREA)
+    return np.asarray((small + 128.5).clip(0, 255), np.uint8)

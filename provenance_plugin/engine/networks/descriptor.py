@@ -1,0 +1,41 @@
+"""The descriptor: statistics of a frozen trunk, projected so that copies land close together."""
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..preview import content_box
+from .mobilenet import STAGE_WIDTHS, MobileNet
+
+INPUT_SIDE = 160
+DIMENSIONS = 256
+POOLED_WIDTH = 2 * sum(STAGE_WIDTHS[2:-1]) + STAGE_WIDTHS[-1]
+
+
+def descriptor_input(image: Image.Image) -> np.ndarray:
+    """An RGB picture -> (INPUT_SIDE, INPUT_SIDE, 3) uint8."""
+    return np.asarray(image.resize((INPUT_SIDE, INPUT_SIDE), Image.Resampling.BILINEAR, content_box(image)))
+
+
+def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
+    """(B, H, W, 3) uint8 -> (B, POOLED_WIDTH)."""
+    mean = torch.tensor([123.7, 116.3, 103.5], device=pixels.device)
+    spread = torch.tensor([58.4, 57.1, 57.4], device=pixels.device)
+    *middle, last = trunk(((pixels - mean) / spread).permute(0, 3, 1, 2))[2:]
+    statistics = [last.clamp(min=1e-4).square().mean((2, 3)).pow(0.25)]
+    for features in middle:
+        average = features.mean((2, 3))
+        statistics += [average, (features.square().mean((2, 3)) - average.square()).clamp(min=1e-6).pow(0.25)]
+    return torch.cat(statistics, 1)
+
+
+class Projection(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = nn.Linear(POOLED_WIDTH, DIMENSIONS)
+
+    def forward(self, pooled: Tensor) -> Tensor:
+        """(B, POOLED_WIDTH) -> (B, DIMENSIONS), of unit length."""
+        return F.normalize(self.linear(pooled), dim=-1)

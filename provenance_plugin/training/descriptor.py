@@ -1,0 +1,75 @@
+"""Trains the descriptor's projection on edited views of each photograph."""
+
+from functools import cache, partial
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..engine.hardware import best_device
+from ..engine.networks.descriptor import DIMENSIONS, Projection, descriptor_input, pool
+from ..engine.networks.mobilenet import MobileNet
+from ..engine.networks.weights import Weights
+from .chance import pick
+from .photos import Photos, load_photo
+from .recipes import disguise
+from .run import Run
+from .saving import reopen, save_jpeg
+
+VIEWS = 12  # of each photograph; the first is unedited
+TEMPERATURE = 0.05
+
+
+@cache
+def frozen_trunk(weights: Weights) -> MobileNet:
+    return MobileNet.pretrained(weights.trunk())
+
+
+def _pooled_views(photos: Photos, weights: Weights, index: int, rng: Generator) -> np.ndarray:
+    photo, backdrop = load_photo(photos.all[index]), load_photo(pick(rng, photos.all))
+    copies = [disguise(photo, rng, backdrop) for _ in range(VIEWS - 1)]
+    views = [photo, *(reopen(save_jpeg(copy, rng, int(rng.integers(30, 96)))) for copy in copies)]
+    pixels = torch.from_numpy(np.stack([descriptor_input(view) for view in views]))
+    return pool(frozen_trunk(weights), pixels).numpy()
+
+
+def pooled_views(run: Run, name: str, photos: Photos) -> Tensor:
+    """(photographs, VIEWS, POOLED_WIDTH)."""
+    make = partial(_pooled_views, photos, run.weights)
+    return torch.from_numpy(np.stack(run.simulate(f"views-{name}", make, len(photos.all))))
+
+
+def train_descriptor(run: Run) -> dict[str, float]:
+    device = best_device()
+    views = pooled_views(run, "training", run.training).to(device)
+    # Directions in which a photograph's views vary are noise; whitening by them starts us near the answer.
+    mean = views.mean((0, 1))
+    noise = (views - views.mean(1, keepdim=True)).flatten(0, 1)
+    variances, axes = torch.linalg.eigh(torch.cov(noise.T))
+    whiten = axes / (variances + 0.02 * variances.mean()).sqrt()
+    whitened = (views - mean) @ whiten
+    projection = Projection()
+    with torch.no_grad():
+        projection.linear.weight.copy_(torch.linalg.eigh(torch.cov(whitened.mean(1).T))[1][:, -DIMENSIONS:].T)
+        projection.linear.bias.zero_()
+
+    def loss(rng: Generator) -> Tensor:
+        chosen = rng.permutation(len(views))[:1024]
+        originals_or_copies = rng.integers(VIEWS, size=len(chosen)) * (rng.random(len(chosen)) < 0.5)
+        sides = originals_or_copies, rng.integers(1, VIEWS, len(chosen))
+        first, second = (projection(F.dropout(whitened[chosen, side], 0.1)) for side in sides)
+        logits, truth = first @ second.T / TEMPERATURE, torch.arange(len(chosen), device=device)
+        return F.cross_entropy(logits, truth) + F.cross_entropy(logits.T, truth)
+
+    run.fit("descriptor", projection, loss, run.scaled(300), learning_rate=5e-4, weight_decay=0.05)
+    with torch.no_grad():
+        projection.linear.weight.copy_(projection.linear.weight @ whiten.T)
+        projection.linear.bias.sub_(projection.linear.weight @ mean)
+        held_out = projection(pooled_views(run, "held-out", run.held_out).to(device))
+        library = torch.cat([held_out[:, 0], projection(views[:, 0])])
+    run.save("descriptor", projection)
+    copies = held_out[:, 1:]
+    rivals = (copies @ library.T > (copies * held_out[:, :1]).sum(-1, keepdim=True) + 1e-5).sum(-1)
+    return {f"original in the top {top}": float((rivals < top).float().mean()) for top in (1, 10)}

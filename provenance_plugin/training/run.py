@@ -1,0 +1,103 @@
+"""What every training run shares: seeded simulation on all cores, checkpoints, and the final file."""
+
+import multiprocessing
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from ..engine.hardware import best_device, core_count, use_one_thread_per_call
+from ..engine.networks.weights import Weights
+from .photos import Photos
+
+T = TypeVar("T")
+_SHARD = 50
+
+
+@dataclass(frozen=True)
+class Run:
+    training: Photos
+    held_out: Photos
+    weights: Weights  # its folder receives the result
+    work: Path  # simulated data and checkpoints, from which an interrupted run goes on
+    seed: int
+    effort: float  # scales both the amount of data and the number of steps
+
+    def scaled(self, amount: int) -> int:
+        return max(2, round(amount * self.effort))
+
+    def simulate(self, name: str, make: Callable[[int, Generator], T], count: int) -> list[T]:
+        """`make(index, rng)` for each index, whatever the number of cores, kept on disk in shards."""
+        self.work.mkdir(parents=True, exist_ok=True)
+        spans = [range(start, min(start + _SHARD, count)) for start in range(0, count, _SHARD)]
+        shards = {self.work / f"{name}-{self.seed}-{span.start}-{span.stop}.pickle": span for span in spans}
+        missing = {path: span for path, span in shards.items() if not path.exists()}
+        context = multiprocessing.get_context("spawn")  # a fork would inherit torch's threads
+        with ProcessPoolExecutor(core_count(), context, use_one_thread_per_call) as pool:
+            written = pool.map(partial(_write_shard, make, [self.seed, *name.encode()]), missing, missing.values())
+            list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))
+        return [example for path in shards for example in pickle.loads(path.read_bytes())]
+
+    def fit(
+        self,
+        name: str,
+        network: nn.Module,
+        loss: Callable[[Generator], Tensor],
+        steps: int,
+        learning_rate: float,
+        weight_decay: float,
+    ) -> None:
+        """Descend on `loss`, which draws its own batch."""
+        network.to(best_device()).train()
+        optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
+        checkpoint = self.work / f"{name}-{self.seed}-{steps}.checkpoint"
+        for step in _resumable_steps(name, steps, checkpoint, network, optimiser):
+            torch.manual_seed(self.seed * steps + step)
+            for group in optimiser.param_groups:
+                group["lr"] = learning_rate * min((step + 1) / (0.05 * steps), 1) * (1 - step / steps)
+            optimiser.zero_grad()
+            loss(np.random.default_rng([self.seed, step])).backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(network.parameters(), 1)
+            optimiser.step()
+        network.eval()
+
+    def save(self, name: str, network: nn.Module) -> None:
+        self.weights.folder.mkdir(parents=True, exist_ok=True)
+        tensors = {
+            key: (value.half() if value.dim() > 1 else value).cpu().contiguous()
+            for key, value in network.state_dict().items()
+        }
+        save_file(tensors, self.weights.folder / f"{name}.safetensors")
+
+
+def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:
+    examples = [make(index, np.random.default_rng([*seed, index])) for index in span]
+    unfinished = path.with_suffix(".unfinished")
+    unfinished.write_bytes(pickle.dumps(examples))
+    unfinished.replace(path)
+
+
+def _resumable_steps(
+    name: str, steps: int, checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimizer
+) -> Iterator[int]:
+    start = 0
+    if checkpoint.exists():
+        start, network_state, optimiser_state = torch.load(checkpoint, map_location=best_device())
+        network.load_state_dict(network_state)
+        optimiser.load_state_dict(optimiser_state)
+    for step in tqdm(range(start, steps), f"Training {name}", steps, initial=start, mininterval=5):
+        yield step
+        if (step + 1) % 250 == 0 or step + 1 == steps:
+            unfinished = checkpoint.with_suffix(".unfinished")
+            torch.save((step + 1, network.state_dict(), optimiser.state_dict()), unfinished)
+            unfinished.replace(checkpoint)
