@@ -33,7 +33,10 @@ class Reduced:
 def digest_of(file: BinaryIO) -> Digest:
     check_length(file.seek(0, 2))
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    digest = hashlib.sha256()
+    while chunk := file.read(1 << 20):  # `hashlib.file_digest` needs more than every storage's files offer
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def reduce(file: BinaryIO, digest: Digest) -> Reduced:

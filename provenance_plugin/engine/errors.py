@@ -8,3 +8,22 @@ class UnreadablePicture(ProvenanceError):
 
 class MissingWeights(ProvenanceError):
     """A network's trained weights could not be loaded."""
+
+
+class FileChanged(ProvenanceError):
+    """A file that was read earlier is gone, or holds other bytes now."""
+
+    def __init__(self, digest: str) -> None:
+        super().__init__("a file was replaced or removed while it was being analysed")
+        self.digest = digest
+
+
+def reason_for(error: BaseException) -> str:
+    """Why a file was not analysed, for users. An OSError's own text would give away server paths."""
+    if isinstance(error, ProvenanceError):
+        return str(error)
+    if isinstance(error, FileNotFoundError):
+        return "the file is missing from its storage"
+    if isinstance(error, OSError) and error.strerror:
+        return f"could not be read: {error.strerror}"
+    return f"could not be analysed: {type(error).__name__}: {error}"

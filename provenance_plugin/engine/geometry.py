@@ -52,7 +52,9 @@ def overlap(alignment: np.ndarray) -> np.ndarray:
         for index in range(len(polygon)):
             before, here = depth[index - 1], depth[index]
             if before * here < 0:
-                kept.append(polygon[index - 1] + (polygon[index] - polygon[index - 1]) * before / (before - here))
+                kept.append(
+                    polygon[index - 1] + (polygon[index] - polygon[index - 1]) * before / (before - here)
+                )
             if here >= 0:
                 kept.append(polygon[index])
         polygon = np.array(kept).reshape(-1, 2)
@@ -133,7 +135,10 @@ def warp(source: Image.Image, to_source: np.ndarray, size: Size) -> tuple[np.nda
         source, to_source = source.crop((left, top, right, bottom)), shifting(-left, -top) @ to_source
         if shrink > 1.2:
             # Stopping a little short of the final scale leaves the second step some detail to lose.
-            reduced = (max(1, round(source.width * 1.2 / shrink)), max(1, round(source.height * 1.2 / shrink)))
+            reduced = (
+                max(1, round(source.width * 1.2 / shrink)),
+                max(1, round(source.height * 1.2 / shrink)),
+            )
             to_source = scaling(reduced[0] / source.width, reduced[1] / source.height) @ to_source
             source = source.resize(reduced, Image.Resampling.BICUBIC, reducing_gap=3)
     between_centres = shifting(-0.5, -0.5) @ to_source @ shifting(0.5, 0.5)

@@ -10,8 +10,9 @@ PREVIEW_SIDE = 512
 
 def encode_preview(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
+    quality = 90 if max(image.size) > 128 else 100  # a thumbnail has no detail to spare
     # `comment` keeps the file's own comment out of a picture that we serve.
-    image.save(buffer, "JPEG", quality=90, comment=b"")
+    image.save(buffer, "JPEG", quality=quality, comment=b"")
     return buffer.getvalue()
 
 

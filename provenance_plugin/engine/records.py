@@ -37,6 +37,11 @@ class Verdict:
     alignment: tuple[float, ...] = ()  # 3x3 homography, row by row, from a's unit square to b's
     evidence: bytes = b""  # for likely derivatives: `lineage.evidence.measure`, in float16
 
+    @property
+    def related(self) -> bool:
+        """Only these verdicts can join families, so following them finds all that a change can touch."""
+        return self.derivative + self.same_scene > 0.5
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -48,10 +53,10 @@ class Edit:
 class Placement:
     """Where a picture stands in its family's forest."""
 
-    family: Digest  # the least digest in the family
+    family: Digest  # one member's digest, the same for all
     root: Digest
     parent: Digest | None = None
-    identical: bool = False  # it has the very pixels of `parent`
     confidence: float | None = None  # that `parent` is right or, for a root, that it is the root
     runner_up: Digest | None = None
     edits: tuple[Edit, ...] = ()
+    stand_in: Digest | None = None  # a file with the very same pixels, whose lineage holds for this one

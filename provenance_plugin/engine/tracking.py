@@ -34,7 +34,9 @@ def track(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, levels: int)
     steps = (np.arange(_GRID) + 0.5) / _GRID
     x, y = np.meshgrid((3 + steps * (width - 6)).astype(int), (3 + steps * (height - 6)).astype(int))
     inside = cv2.erode(valid.view(np.uint8), np.ones((11, 11), np.uint8)).astype(bool)
-    starts = np.c_[x.ravel(), y.ravel()].astype(np.float32)[inside[y.clip(0, height - 1), x.clip(0, width - 1)].ravel()]
+    starts = np.c_[x.ravel(), y.ravel()].astype(np.float32)[
+        inside[y.clip(0, height - 1), x.clip(0, width - 1)].ravel()
+    ]
     if len(starts) == 0:
         return Tracks(starts, starts)
     ends, found, _ = cv2.calcOpticalFlowPyrLK(

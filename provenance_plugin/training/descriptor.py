@@ -12,13 +12,14 @@ from ..engine.hardware import best_device
 from ..engine.networks.descriptor import DIMENSIONS, Projection, descriptor_input, pool
 from ..engine.networks.mobilenet import MobileNet
 from ..engine.networks.weights import Weights
+from .captures import infrared
 from .chance import pick
 from .photos import Photos, load_photo
 from .recipes import disguise
 from .run import Run
 from .saving import reopen, save_jpeg
 
-VIEWS = 12  # of each photograph; the first is unedited
+VIEWS = 16  # of each photograph; the first is unedited
 TEMPERATURE = 0.05
 
 
@@ -29,7 +30,7 @@ def frozen_trunk(weights: Weights) -> MobileNet:
 
 def _pooled_views(photos: Photos, weights: Weights, index: int, rng: Generator) -> np.ndarray:
     photo, backdrop = load_photo(photos.all[index]), load_photo(pick(rng, photos.all))
-    copies = [disguise(photo, rng, backdrop) for _ in range(VIEWS - 1)]
+    copies = [disguise(photo, rng, backdrop) for _ in range(VIEWS - 2)] + [infrared(photo, rng)]
     views = [photo, *(reopen(save_jpeg(copy, rng, int(rng.integers(30, 96)))) for copy in copies)]
     pixels = torch.from_numpy(np.stack([descriptor_input(view) for view in views]))
     return pool(frozen_trunk(weights), pixels).numpy()

@@ -49,7 +49,9 @@ def from_array(pixels: np.ndarray) -> Image.Image:
 def displace(image: Image.Image, dx: np.ndarray, dy: np.ndarray) -> Image.Image:
     y, x = np.indices(dx.shape, np.float32)
     maps = (x + dx).astype(np.float32), (y + dy).astype(np.float32)
-    return Image.fromarray(cv2.remap(np.asarray(image), *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT))
+    return Image.fromarray(
+        cv2.remap(np.asarray(image), *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    )
 
 
 # Geometry
@@ -108,7 +110,9 @@ def turn(image: Image.Image, rng: Generator) -> Image.Image:
     return image.rotate(90 * int(rng.integers(1, 4)), expand=True)
 
 
-def tilt(image: Image.Image, rng: Generator, degrees: float, fill: Colour, expand: bool = False) -> Image.Image:
+def tilt(
+    image: Image.Image, rng: Generator, degrees: float, fill: Colour, expand: bool = False
+) -> Image.Image:
     kernel = pick(rng, [Image.Resampling.BICUBIC, Image.Resampling.BILINEAR])
     return image.rotate(degrees, kernel, expand=expand, fillcolor=fill)
 
@@ -135,7 +139,9 @@ def perspective(image: Image.Image, rng: Generator) -> Image.Image:
     moved = unit + (1 - 2 * unit) * rng.uniform(-0.03, 0.18, (4, 2))
     corners = [(points * image.size).astype(np.float32) for points in (unit, moved)]
     matrix = cv2.getPerspectiveTransform(*corners)
-    return Image.fromarray(cv2.warpPerspective(np.asarray(image), matrix, image.size, borderValue=any_colour(rng)))
+    return Image.fromarray(
+        cv2.warpPerspective(np.asarray(image), matrix, image.size, borderValue=any_colour(rng))
+    )
 
 
 def border(image: Image.Image, rng: Generator) -> Image.Image:
@@ -150,7 +156,9 @@ def letterbox(image: Image.Image, rng: Generator) -> Image.Image:
 
 
 def paste(image: Image.Image, rng: Generator, backdrop: Image.Image) -> Image.Image:
-    canvas = backdrop.resize((round(image.width * rng.uniform(1.15, 2)), round(image.height * rng.uniform(1.15, 1.8))))
+    canvas = backdrop.resize(
+        (round(image.width * rng.uniform(1.15, 2)), round(image.height * rng.uniform(1.15, 1.8)))
+    )
     left, top = rng.integers(canvas.width - image.width), rng.integers(canvas.height - image.height)
     canvas.paste(image, (int(left), int(top)))
     return canvas
@@ -186,7 +194,7 @@ def colour(image: Image.Image, rng: Generator) -> Image.Image:
             return ImageEnhance.Color(image).enhance(rng.uniform(1.15, 1.9) ** pick(rng, [-1, 1]))
         case 1:
             return from_array(pixels * rng.uniform(0.82, 1.18, 3))
-    hls = cv2.cvtColor(pixels / 255, cv2.COLOR_RGB2HLS)
+    hls: np.ndarray = cv2.cvtColor(pixels / 255, cv2.COLOR_RGB2HLS)
     hls[..., 0] = (hls[..., 0] + rng.uniform(-25, 25)) % 360
     hls[..., 1] *= pick(rng, [1, rng.uniform(0.88, 1.12)])
     hls[..., 2] *= rng.uniform(0.5, 1.6)
@@ -194,7 +202,9 @@ def colour(image: Image.Image, rng: Generator) -> Image.Image:
 
 
 def greyscale(image: Image.Image, rng: Generator) -> Image.Image:
-    weights = pick(rng, [(0.299, 0.587, 0.114, 0), (0.2126, 0.7152, 0.0722, 0), (1 / 3, 1 / 3, 1 / 3, 0)], [3, 3, 1])
+    weights = pick(
+        rng, [(0.299, 0.587, 0.114, 0), (0.2126, 0.7152, 0.0722, 0), (1 / 3, 1 / 3, 1 / 3, 0)], [3, 3, 1]
+    )
     return image.convert("L", weights).convert("RGB")
 
 
@@ -283,6 +293,7 @@ def retouch(image: Image.Image, rng: Generator) -> Image.Image:
     """Clone, airbrush, dodge or burn one region."""
     pixels = np.asarray(image, np.float32)
     shift = tuple((rng.uniform(0.1, 0.4, 2) * image.size).astype(int))
+    paint: np.ndarray
     match rng.integers(3):
         case 0:
             paint = np.roll(pixels, shift, (1, 0))

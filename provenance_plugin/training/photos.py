@@ -1,5 +1,6 @@
 """The photographs to train on, and which of them show the same thing."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,10 +25,15 @@ class Photos:
     all: Group
     same_scene: tuple[Group, ...]  # each is one scene in several shots
     same_subject: tuple[Group, ...]  # each is one thing: never copies, and one scene only sometimes
+    cross_band: tuple[Group, ...]  # each is one view in several spectral bands
 
 
 def split_photos(
-    folder: Path, same_scene: Sequence[str] = (), same_subject: Sequence[str] = (), exclude: Sequence[str] = ()
+    folder: Path,
+    same_scene: Sequence[str] = (),
+    same_subject: Sequence[str] = (),
+    cross_band: Sequence[str] = (),
+    exclude: Sequence[str] = (),
 ) -> tuple[Photos, Photos]:
     """Photographs for training, and those held out. The patterns match subfolders, which stay whole."""
     groups: dict[tuple[str, str], list[Path]] = defaultdict(list)
@@ -39,6 +45,8 @@ def split_photos(
             groups["scene", subfolder].append(path)
         elif _matches(subfolder, same_subject):
             groups["subject", subfolder].append(path)
+        elif _matches(subfolder, cross_band):
+            groups["band", subfolder].append(path)
         else:
             groups["single", path.relative_to(folder).as_posix()].append(path)
 
@@ -46,17 +54,24 @@ def split_photos(
         chosen = [
             (kind, tuple(paths))
             for (kind, name), paths in groups.items()
-            if (zlib.crc32(name.encode()) % _HELD_OUT_ONE_IN == 0) == held_out
+            if _is_held_out(kind, name) == held_out
         ]
         if len(chosen) < 2:
             raise ProvenanceError(f"{folder} has too few photographs to train on some and hold out others.")
         return Photos(
-            all=tuple(path for _, paths in chosen for path in paths),
+            all=tuple(path for kind, paths in chosen if kind != "band" for path in paths),
             same_scene=tuple(paths for kind, paths in chosen if kind == "scene" and len(paths) > 1),
             same_subject=tuple(paths for kind, paths in chosen if kind == "subject" and len(paths) > 1),
+            cross_band=tuple(paths for kind, paths in chosen if kind == "band" and len(paths) > 1),
         )
 
     return side(held_out=False), side(held_out=True)
+
+
+def _is_held_out(kind: str, name: str) -> bool:
+    if kind == "band":  # multiband collections number the views of one site
+        name = re.split(r"\d", name)[0]
+    return zlib.crc32(name.encode()) % _HELD_OUT_ONE_IN == 0
 
 
 def _matches(subfolder: str, patterns: Sequence[str]) -> bool:

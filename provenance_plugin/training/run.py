@@ -44,7 +44,9 @@ class Run:
         missing = {path: span for path, span in shards.items() if not path.exists()}
         context = multiprocessing.get_context("spawn")  # a fork would inherit torch's threads
         with ProcessPoolExecutor(core_count(), context, use_one_thread_per_call) as pool:
-            written = pool.map(partial(_write_shard, make, [self.seed, *name.encode()]), missing, missing.values())
+            written = pool.map(
+                partial(_write_shard, make, [self.seed, *name.encode()]), missing, missing.values()
+            )
             list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))
         return [example for path in shards for example in pickle.loads(path.read_bytes())]
 
@@ -59,14 +61,16 @@ class Run:
     ) -> None:
         """Descend on `loss`, which draws its own batch."""
         network.to(best_device()).train()
-        optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
+        )
         checkpoint = self.work / f"{name}-{self.seed}-{steps}.checkpoint"
         for step in _resumable_steps(name, steps, checkpoint, network, optimiser):
             torch.manual_seed(self.seed * steps + step)
             for group in optimiser.param_groups:
                 group["lr"] = learning_rate * min((step + 1) / (0.05 * steps), 1) * (1 - step / steps)
             optimiser.zero_grad()
-            loss(np.random.default_rng([self.seed, step])).backward()  # type: ignore[no-untyped-call]
+            loss(np.random.default_rng([self.seed, step])).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimiser.step()
         network.eval()

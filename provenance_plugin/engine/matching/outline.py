@@ -14,15 +14,14 @@ _SIDE = 32
 _PADDED = 48  # lets a picture slide a third of its width without wrapping round
 
 _TRANSPOSE = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1.0]])
-_ORIENTATIONS = [
-    (swap, across, down) for swap in (False, True) for across in (1, -1) for down in (1, -1)
-]
+_ORIENTATIONS = [(swap, across, down) for swap in (False, True) for across in (1, -1) for down in (1, -1)]
 
 
 @dataclass(frozen=True)
 class Outline:
     shapes: np.ndarray  # (_SIDE, _SIDE): the band-passed picture inside its border, of unit length
     frame: np.ndarray  # maps that square's unit coordinates to the whole picture's
+    edges: np.ndarray  # the whole picture's edge directions, as a unit vector
 
 
 def find_outline(grey: Image.Image) -> Outline:
@@ -30,13 +29,34 @@ def find_outline(grey: Image.Image) -> Outline:
     small = np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, box), np.float32)
     band = small - cv2.GaussianBlur(small, (0, 0), 2)
     band /= np.sqrt(cv2.GaussianBlur(band * band, (0, 0), 3) + 4)
-    frame = scaling(1 / grey.width, 1 / grey.height) @ shifting(left, top) @ scaling(right - left, bottom - top)
-    return Outline(band / (np.linalg.norm(band) + 1e-3), frame)
+    frame = (
+        scaling(1 / grey.width, 1 / grey.height) @ shifting(left, top) @ scaling(right - left, bottom - top)
+    )
+    directions = edge_directions(np.asarray(grey.resize((4 * _SIDE, 4 * _SIDE), Image.Resampling.BICUBIC)))
+    edges = cv2.resize(directions, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    # Horizons, and regions where all edges run one way, are common to unrelated pictures.
+    edges = edges - cv2.GaussianBlur(edges, (0, 0), 2)
+    edges = edges - edges.mean(1, keepdims=True)
+    return Outline(_unit(band), frame, _unit(edges).ravel())
+
+
+def edge_directions(grey: np.ndarray) -> np.ndarray:
+    """(H, W) -> (H, W, 2). Doubling the angle forgets which side is brighter, as infrared does."""
+    across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
+    energy = across * across + down * down
+    weight = 1 / (energy + cv2.blur(energy, (9, 9)) / 2 + 100)
+    return cv2.merge([(across * across - down * down) * weight, 2 * across * down * weight])
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values / (np.linalg.norm(values) + 1e-3), np.float32)
 
 
 def register_by_outline(a: Outline, b: Outline) -> tuple[Registration, float]:
     """The best of the eight orientations and all shifts, and its correlation."""
-    turned = np.stack([(a.shapes.T if swap else a.shapes)[::down, ::across] for swap, across, down in _ORIENTATIONS])
+    turned = np.stack(
+        [(a.shapes.T if swap else a.shapes)[::down, ::across] for swap, across, down in _ORIENTATIONS]
+    )
     padded = (_PADDED, _PADDED)
     spectrum = np.fft.rfft2(b.shapes, padded) * np.fft.rfft2(turned, padded).conj()
     correlations = np.fft.irfft2(spectrum, padded)

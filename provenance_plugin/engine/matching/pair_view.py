@@ -10,18 +10,18 @@ from ..geometry import area, in_pixels, in_units, inverse, overlap, scaling, sha
 from ..records import Size
 from ..tracking import track
 from .keypoints import Keypoints, Registration, find_keypoints, register_by_keypoints
-from .outline import Outline, find_outline, register_by_outline
+from .outline import Outline, edge_directions, find_outline, register_by_outline
 
 STREAM_SIDE = 96
 MAP_SIDE = 24
-MAP_CHANNELS = 8
-GEOMETRY_WIDTH = 24
+MAP_CHANNELS = 9
+GEOMETRY_WIDTH = 25
 _CANVAS_SIDE = 320
 
-# Below all three, a candidate is not worth the network's time.
-_TRUSTED_INLIERS = 7
+# Without keypoints, a candidate below all three is not worth the network's time.
+_HOPEFUL_EDGES = 0.13
 _HOPEFUL_OUTLINE = 0.42
-_HOPEFUL_SIMILARITY = 0.5
+_HOPEFUL_SIMILARITY = 0.6
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Lead:
 
     registrations: tuple[Registration, ...]
     outline_correlation: float
+    edge_correlation: float
     similarity: float
 
 
@@ -51,7 +52,7 @@ class PairView:
     streams: np.ndarray  # (2, STREAM_SIDE, STREAM_SIDE) uint8; the picture with less detail is first
     maps: np.ndarray  # (MAP_CHANNELS, MAP_SIDE, MAP_SIDE) float16: local agreement at the canvas's resolution
     geometry: np.ndarray  # (GEOMETRY_WIDTH,) float32
-    agreement: float
+    agreement: float  # about 0 for unrelated pictures, and near 1 for a clean copy
 
 
 def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
@@ -60,15 +61,28 @@ def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
     registrations = [by_keypoints] if by_keypoints else []
     inliers = by_keypoints.inliers if by_keypoints else 0
     # A good many keypoints can agree on a shared caption, so a strong outline gets its chance too.
-    if (correlation > _HOPEFUL_OUTLINE and inliers < 60) or (similarity > _HOPEFUL_SIMILARITY and inliers < _TRUSTED_INLIERS):
+    if (correlation > _HOPEFUL_OUTLINE and inliers < 60) or (
+        similarity > _HOPEFUL_SIMILARITY and not inliers
+    ):
         registrations.append(by_outline)
-    return Lead(tuple(registrations), correlation, similarity) if registrations else None
+    edges = float(a.outline.edges @ b.outline.edges)
+    if edges > _HOPEFUL_EDGES and inliers < 20:
+        registrations.append(Registration(np.eye(3)))
+    return Lead(tuple(registrations), correlation, edges, similarity) if registrations else None
 
 
 def view_pair(a: Image.Image, b: Image.Image, lead: Lead) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
     views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
-    return max(views, key=lambda view: view.agreement, default=None)
+    return max(views, key=_merit, default=None)
+
+
+def _merit(view: PairView) -> float:
+    """Agreement in brightness or, across spectral bands, in edges; discounted for a small overlap."""
+    agreement = max(view.agreement, 2 * float(view.maps[-1].mean()))
+    return float(
+        agreement * max(area(overlap(view.alignment)), area(overlap(inverse(view.alignment)))) ** 0.5
+    )
 
 
 def _view(a: Image.Image, b: Image.Image, registration: Registration, lead: Lead) -> PairView | None:
@@ -106,6 +120,7 @@ def _view(a: Image.Image, b: Image.Image, registration: Registration, lead: Lead
         np.log1p(registration.inliers) / 3,
         registration.negative,
         lead.outline_correlation,
+        lead.edge_correlation,
         lead.similarity,
         area(shared),
         area(overlap(inverse(alignment))),
@@ -125,7 +140,7 @@ def _view(a: Image.Image, b: Image.Image, registration: Registration, lead: Lead
         np.stack([_stream(side, valid) for side in (fixed, moving)]),
         maps.astype(np.float16),
         np.array(geometry, np.float32),
-        agreement * area(shared) ** 0.25,
+        agreement,
     )
 
 
@@ -147,14 +162,19 @@ def _canvas(region: np.ndarray, bounds: Size) -> tuple[np.ndarray, Size]:
 
 
 def _agreement_maps(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """Coverage; correlation at three scales; each side's middle-scale, then finest-scale, contrast."""
+    """Coverage; correlation at three scales; each side's contrast at two; agreement of edge directions."""
 
     def local_mean(values: np.ndarray) -> np.ndarray:
         cells = cv2.resize(values, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
         return cv2.GaussianBlur(cells, (3, 3), 0.6)
 
     inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
-    pair = cv2.merge([fixed, moving]).astype(np.float32)
+    pair: np.ndarray = cv2.merge([fixed, moving]).astype(np.float32)
+    half = max(MAP_SIDE, valid.shape[1] // 2), max(MAP_SIDE, valid.shape[0] // 2)
+    directions = [
+        edge_directions(cv2.resize(side, half, interpolation=cv2.INTER_AREA)) for side in (fixed, moving)
+    ]
+    edges = 3 * local_mean(np.einsum("yxc,yxc->yx", *directions))
     correlations, contrasts = [], []
     for sigma in (0.8, 1.4, 3):
         smoother = cv2.GaussianBlur(pair, (0, 0), sigma)
@@ -164,7 +184,7 @@ def _agreement_maps(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray) ->
         contrasts.append([np.log1p(np.sqrt(energies[..., side])) / 2 for side in (0, 1)])
         pair = smoother
     coverage = cv2.resize(valid.astype(np.float32), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
-    return np.stack([coverage, *correlations, *contrasts[1], *contrasts[0]])
+    return np.stack([coverage, *correlations, *contrasts[1], *contrasts[0], edges * coverage])
 
 
 def _stream(grey: np.ndarray, valid: np.ndarray) -> np.ndarray:

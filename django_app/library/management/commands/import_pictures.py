@@ -1,0 +1,53 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.management.base import BaseCommand, CommandError
+from django.utils.text import slugify
+from tqdm import tqdm
+
+from ...models import Collection, Picture
+
+
+class Command(BaseCommand):
+    help = "Copies a folder's files into a collection, passing over those imported before; or makes the demo."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", nargs="?", type=Path)
+
+    def handle(self, *args: Any, folder: Path | None, verbosity: int, **options: Any) -> None:
+        if folder is None:
+            self._make_demo()
+            return
+        if not folder.is_dir():
+            raise CommandError(f"{folder} is not a folder.")
+        folder = folder.resolve()
+        collection, _ = Collection.objects.get_or_create(name=folder.name)
+        imported = set(Picture.objects.exclude(imported_from="").values_list("imported_from", flat=True))
+        visible = (
+            path for path in folder.rglob("*") if "/." not in f"/{path.relative_to(folder).as_posix()}"
+        )
+        paths = sorted(path for path in visible if path.is_file() and path.as_uri() not in imported)
+        for path in tqdm(paths, "Importing", unit="file", disable=not verbosity):
+            name = path.name.encode(errors="replace").decode()
+            try:
+                with path.open("rb") as file:
+                    Picture.objects.create(
+                        title=Path(name).stem,
+                        file=File(file, name),
+                        collection=collection,
+                        imported_from=path.as_uri(),
+                    )
+            except PermissionError as error:
+                self.stderr.write(f"Passed over {path}: {error.strerror}")
+
+    def _make_demo(self) -> None:
+        from ...demo import demo_files
+
+        if not Picture.objects.exists():
+            collection, _ = Collection.objects.get_or_create(name="Demo")
+            for demo in demo_files():
+                file = ContentFile(demo.data, f"{slugify(demo.title)}.{demo.extension}")
+                Picture.objects.create(title=demo.title, credit=demo.credit, file=file, collection=collection)

@@ -1,0 +1,52 @@
+"""One HTML page of forests, with its pictures and styles inside it."""
+
+import base64
+import io
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from django.template import Context, Engine
+
+from ..drawing import Card, draw_forest
+from ..engine.preview import open_preview
+from ..engine.records import Digest, Picture, Placement
+from ..engine.result import Analysis
+
+_PACKAGE = Path(__file__).parents[1]
+_THUMBNAIL = (192, 152)
+
+
+def render_report(title: str, summary: str, analysis: Analysis, pictures: Mapping[Digest, Picture]) -> str:
+    paths = defaultdict(list)
+    for path, digest in analysis.digests.items():
+        paths[digest].append(path)
+    by_family: dict[Digest, dict[Digest, Placement]] = defaultdict(dict)
+    for digest, placement in analysis.placements.items():
+        by_family[placement.family][digest] = placement
+
+    families = []
+    for placements in sorted(by_family.values(), key=len, reverse=True):
+        if (files := sum(len(paths[digest]) for digest in placements)) > 1:
+            trees = draw_forest(
+                placements, {digest: _cards(pictures[digest], paths[digest]) for digest in placements}
+            )
+            shots = f" from {len(trees)} separate shots" if len(trees) > 1 else ""
+            families.append((f"Family of {files} files{shots}", trees))
+    context = {
+        "title": title,
+        "summary": summary,
+        "families": families,
+        "skipped": sorted(analysis.skipped.items()),
+        "stylesheet": (_PACKAGE / "static/provenance_plugin/forest.css").read_text(),
+    }
+    template = Engine(dirs=[str(_PACKAGE / "templates")]).get_template("provenance_plugin/report.html")
+    return template.render(Context(context))
+
+
+def _cards(picture: Picture, paths: list[str]) -> list[Card]:
+    thumbnail, buffer = open_preview(picture.preview, "RGB"), io.BytesIO()
+    thumbnail.thumbnail(_THUMBNAIL)
+    thumbnail.save(buffer, "JPEG")
+    url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return [Card(path, picture.size, url) for path in paths]

@@ -1,0 +1,65 @@
+"""All that the pixels say about whether one file was made from another."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from ..decoding import Decoded
+from ..geometry import UNIT_CORNERS, area, in_pixels, inverse, overlap, shape_of
+from ..preview import open_preview
+from .noise_evidence import NOISE_WIDTH, noise_evidence
+from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
+from .tile import TILE_SIDE, cut_tile
+
+_GEOMETRY_WIDTH = 11
+EVIDENCE_WIDTH = _GEOMETRY_WIDTH + OVERVIEW_WIDTH + NOISE_WIDTH
+
+
+@dataclass(frozen=True)
+class FullPicture:
+    decoded: Decoded
+    overview: Image.Image
+
+    @classmethod
+    def of(cls, decoded: Decoded, preview: bytes) -> "FullPicture":
+        return cls(decoded, reduce_for_overview(open_preview(preview, "RGB")))
+
+    @cached_property
+    def pixel_digest(self) -> bytes:
+        return hashlib.sha256(self.decoded.image.tobytes()).digest()
+
+
+def measure(a: FullPicture, b: FullPicture, alignment: np.ndarray) -> np.ndarray:
+    """(2, EVIDENCE_WIDTH) float16: for `a` as the parent of `b`, then for the reverse."""
+    both = np.stack([_as_parent(a, b, alignment), _as_parent(b, a, inverse(alignment))])
+    return np.nan_to_num(both).clip(-100, 100).astype(np.float16)
+
+
+def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray) -> np.ndarray:
+    size = child.decoded.size
+    overview = compare_overviews(parent.overview, child.overview, alignment, TILE_SIDE / np.array(size))
+    tile = cut_tile(parent.decoded, child.decoded, alignment, overview.focus, overview.negative)
+    shared = overlap(inverse(alignment))
+    if tile is None:
+        to_parent, region = in_pixels(inverse(alignment), size, parent.decoded.size), shared * size
+    else:
+        to_parent, region = tile.to_parent, UNIT_CORNERS * tile.valid.shape[::-1]
+    shape = shape_of(to_parent, region)
+    geometry = [
+        tile is not None,
+        np.log(shape.scale),
+        np.tanh(30 * np.log(shape.scale)),
+        np.log(abs(np.log(shape.scale)) + 1e-3),
+        np.log(np.log(shape.stretch) + 1e-3),
+        np.log(abs(shape.tilt) + 0.02),
+        np.log(shape.perspective + 2e-3),
+        shape.mirrored,
+        abs(shape.degrees) > 45,
+        np.allclose(to_parent, to_parent.round(), atol=1e-6),
+        np.log(max(1 - area(shared), 0) + 3e-3),
+    ]
+    noise = np.zeros(NOISE_WIDTH) if tile is None else noise_evidence(tile, child.decoded)
+    return np.concatenate([geometry, overview.evidence, noise])

@@ -1,0 +1,63 @@
+"""Gathers pictures into trees, and trees into families, by weighing all the verdicts between them."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..records import Digest, Verdict
+
+Group = tuple[Digest, ...]  # sorted
+
+# All in log-odds.
+_LONE_PICTURE_JOINS_AT = 1.0
+_PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
+_MOST_FOR = 7.0
+_MOST_AGAINST = 3.0
+
+
+def group_into_trees(digests: Iterable[Digest], verdicts: Sequence[Verdict]) -> list[Group]:
+    def weight(verdict: Verdict) -> float:
+        # "Unrelated" between two copies usually means that registration failed, which proves little.
+        return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
+
+    return _agglomerate([(digest,) for digest in digests], [(v.a, v.b, weight(v)) for v in verdicts])
+
+
+def group_into_families(trees: Sequence[Group], verdicts: Sequence[Verdict]) -> list[Group]:
+    links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -1.0)) for v in verdicts]
+    return _agglomerate(trees, links)
+
+
+def _log_odds(probability: float) -> float:
+    # Rounded, so that the last bits of one machine's arithmetic do not break a tie.
+    return round(min(math.log(max(probability, 1e-9) / max(1 - probability, 1e-9)), _MOST_FOR), 2)
+
+
+def _agglomerate(start: Sequence[Group], links: Iterable[tuple[Digest, Digest, float]]) -> list[Group]:
+    """Keep merging the two groups whose links add up to most, while that is enough."""
+    groups = {group[0]: group for group in start}
+    leader = {digest: group[0] for group in start for digest in group}
+    totals: dict[Digest, dict[Digest, float]] = {name: defaultdict(float) for name in groups}
+    for a, b, weight in sorted(links):
+        if leader[a] != leader[b]:
+            totals[leader[a]][leader[b]] += weight
+            totals[leader[b]][leader[a]] += weight
+
+    def offer(a: Digest, b: Digest) -> tuple[float, Digest, Digest]:
+        needed = _LONE_PICTURE_JOINS_AT + _PER_DOUBLING * math.log2(min(len(groups[a]), len(groups[b])))
+        return needed - totals[a][b], min(a, b), max(a, b)
+
+    offers = sorted(offer(a, b) for a in totals for b in totals[a] if a < b)
+    while offers and offers[0][0] < 0:
+        _, kept, absorbed = best = heapq.heappop(offers)
+        if kept not in groups or absorbed not in groups or offer(kept, absorbed) != best:
+            continue
+        groups[kept] = tuple(sorted(groups[kept] + groups.pop(absorbed)))
+        for other, weight in totals.pop(absorbed).items():
+            del totals[other][absorbed]
+            if other != kept:
+                totals[kept][other] = totals[other][kept] = totals[kept][other] + weight
+        for other in totals[kept]:
+            heapq.heappush(offers, offer(kept, other))
+    return sorted(groups.values())

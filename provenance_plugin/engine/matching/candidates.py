@@ -1,0 +1,40 @@
+"""How far down a picture's list of neighbours to look."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from ..records import Digest
+
+_PATIENCE = 8  # neighbours that may turn out unrelated before we stop
+_ENOUGH_MATCHES = 18
+_LEAP = 0.1
+
+
+class Shortlist:
+    """Only misses use up patience, so many copies of one picture cannot crowd out its other relatives."""
+
+    def __init__(self, digest: Digest, neighbours: Mapping[Digest, float]) -> None:
+        self._digest = digest
+        ranked = sorted(
+            (-round(similarity, 4), other) for other, similarity in neighbours.items() if other != digest
+        )
+        self._waiting = deque((-negated, other) for negated, other in ranked)
+        self._patience = _PATIENCE
+        self._matches = 0
+        self._ceiling = 2.0
+
+    def next_pairs(self) -> list[tuple[Digest, Digest]]:
+        pairs: list[tuple[Digest, Digest]] = []
+        while self._waiting and len(pairs) < self._patience:
+            similarity, other = self._waiting.popleft()
+            if similarity > self._ceiling:
+                continue
+            if self._matches >= _ENOUGH_MATCHES:
+                # More of the same adds nothing, so sample the rest of a large family by distance.
+                self._ceiling = similarity - _LEAP
+            pairs.append((min(self._digest, other), max(self._digest, other)))
+        return pairs
+
+    def record(self, related: bool) -> None:
+        self._matches += related
+        self._patience -= not related

@@ -1,0 +1,106 @@
+"""The second stage: verdicts on pairs, and lineage evidence for those that are derivatives."""
+
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+import torch
+from cachetools import LRUCache, cached
+
+from ..decoding import decode
+from ..describing import digest_of, vector_of
+from ..errors import FileChanged
+from ..hardware import best_device
+from ..library import Held, Pair
+from ..lineage.evidence import FullPicture, measure
+from ..networks.stccnn import STCCNN
+from ..networks.weights import Weights, load_into
+from ..preview import open_preview
+from ..records import Digest, Verdict
+from .pair_view import Landmarks, PairView, find_lead, view_pair
+
+_BATCH = 128
+_WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
+_KEPT_LANDMARKS = 3000  # about 90 kB each
+_KEPT_PIXELS = 100_000_000
+
+
+def _digest(held: Held) -> Digest:
+    return held.picture.digest
+
+
+class Verifier:
+    def __init__(self, weights: Weights, threads: Executor) -> None:
+        self._threads = threads
+        self._device = best_device()
+        self._network = STCCNN()
+        load_into(self._network, weights.trained("verifier"))
+        self._network.to(self._device)
+        # The condition makes a second thread wait for a result that the first is already computing.
+        self._landmarks = cached(LRUCache(_KEPT_LANDMARKS), _digest, condition=threading.Condition())(
+            _find_landmarks
+        )
+        pixels: LRUCache[Digest, FullPicture] = LRUCache(
+            _KEPT_PIXELS, lambda full: math.prod(full.decoded.size) + 100_000
+        )
+        self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
+
+    def verify(self, pairs: Sequence[Pair], held: Mapping[Digest, Held]) -> list[Verdict]:
+        """Pairs that cannot be registered at all get no verdict."""
+        verdicts = []
+        for start in range(0, len(pairs), _BATCH):
+            batch = [(held[a], held[b]) for a, b in pairs[start : start + _BATCH]]
+            looks = list(self._threads.map(lambda pair: self._look(*pair), batch))
+            verdicts += [look for look in looks if isinstance(look, Verdict)]
+            viewed = {pairs[start + at]: look for at, look in enumerate(looks) if isinstance(look, PairView)}
+            verdicts += self._threads.map(
+                lambda verdict: self._with_evidence(verdict, held), self._judge(viewed)
+            )
+        return verdicts
+
+    def _look(self, a: Held, b: Held) -> Verdict | PairView | None:
+        similarity = float(vector_of(a.picture) @ vector_of(b.picture))
+        if a.picture.size == b.picture.size and similarity > 0.97 and self._same_pixels(a, b):
+            return Verdict(_digest(a), _digest(b), derivative=1, same_scene=0, identical=True)
+        lead = find_lead(self._landmarks(a), self._landmarks(b), similarity)
+        if lead is None:
+            return None
+        return view_pair(open_preview(a.picture.preview, "L"), open_preview(b.picture.preview, "L"), lead)
+
+    def _same_pixels(self, a: Held, b: Held) -> bool:
+        return self._full(a).pixel_digest == self._full(b).pixel_digest
+
+    @torch.inference_mode()
+    def _judge(self, views: Mapping[Pair, PairView]) -> list[Verdict]:
+        if not views:
+            return []
+        columns = zip(*((view.streams, view.maps, view.geometry) for view in views.values()), strict=True)
+        inputs = (torch.from_numpy(np.stack(column)).to(self._device) for column in columns)
+        probabilities = self._network(*inputs).double().softmax(1).tolist()
+        return [
+            Verdict(*pair, derivative, same_scene, alignment=tuple(view.alignment.ravel().tolist()))
+            for (pair, view), (_, same_scene, derivative) in zip(views.items(), probabilities, strict=True)
+        ]
+
+    def _with_evidence(self, verdict: Verdict, held: Mapping[Digest, Held]) -> Verdict:
+        if verdict.derivative < _WORTH_MEASURING:
+            return verdict
+        a, b = self._full(held[verdict.a]), self._full(held[verdict.b])
+        return replace(verdict, evidence=measure(a, b, np.reshape(verdict.alignment, (3, 3))).tobytes())
+
+
+def _find_landmarks(held: Held) -> Landmarks:
+    return Landmarks.of(open_preview(held.picture.preview, "L"))
+
+
+def _read_in_full(held: Held) -> FullPicture:
+    try:
+        with held.open() as file:
+            if digest_of(file) == _digest(held):
+                return FullPicture.of(decode(file), held.picture.preview)
+    except FileNotFoundError as error:
+        raise FileChanged(_digest(held)) from error
+    raise FileChanged(_digest(held))

@@ -1,0 +1,93 @@
+"""The graph network that reads a whole tree's pair evidence at once.
+
+One pair can seldom tell a parent from a grandparent, but rivals for one child can be ranked, so
+each edge is judged against the others that meet it.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import scatter
+
+from ..lineage.evidence import EVIDENCE_WIDTH
+
+EDIT_KINDS = ("tone", "colour", "greyscale", "negative", "blur", "sharpen", "overlay", "retouch")
+DEPTHS = 5  # the last stands for all deeper ones
+_WIDTH = 96
+_ROUNDS = 3
+_SCORE_LIMIT = 14.0
+
+
+class Scores(NamedTuple):
+    """Edge and root scores add up to the log-odds of a tree."""
+
+    edges: Tensor  # (E,)
+    roots: Tensor  # (N,)
+    depths: Tensor  # (N, DEPTHS) logits
+    edits: Tensor  # (E, len(EDIT_KINDS)) logits
+
+    def edit_kinds(self, edge: int) -> set[str]:
+        return {kind for kind, logit in zip(EDIT_KINDS, self.edits[edge].tolist(), strict=True) if logit > 0}
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
+
+
+def _reverse(edges: Tensor) -> Tensor:
+    return edges.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
+
+
+class _Round(MessagePassing):  # type: ignore[misc]
+    """Each file sums up its rival parents and children; then each edge sees both its ends."""
+
+    def __init__(self) -> None:
+        super().__init__(aggr=["mean", "max"])
+        self.norm = nn.LayerNorm(_WIDTH)
+        self.to_message = nn.Linear(2 * _WIDTH, _WIDTH)
+        self.to_node = _mlp(3 * _WIDTH, _WIDTH, _WIDTH)
+        self.to_edge = _mlp(4 * _WIDTH, 2 * _WIDTH, _WIDTH)
+
+    def forward(self, nodes: Tensor, edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+        normal = self.norm(edges)
+        both_ways = torch.cat([normal, _reverse(normal)], 1)
+        heard = self.propagate(ends, pair=both_ways, size=(len(nodes), len(nodes)))
+        nodes = nodes + self.to_node(torch.cat([nodes, heard], 1))
+        return nodes, edges + self.to_edge(torch.cat([both_ways, nodes[ends[0]], nodes[ends[1]]], 1))
+
+    def message(self, pair: Tensor) -> Tensor:
+        return nn.functional.silu(self.to_message(pair))
+
+
+class LineageNetwork(nn.Module):
+    centre: Tensor
+    spread: Tensor
+    temperature: Tensor  # fitted after training, so that confidences are calibrated
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(EVIDENCE_WIDTH))
+        self.register_buffer("spread", torch.ones(EVIDENCE_WIDTH))
+        self.register_buffer("temperature", torch.ones(()))
+        self.encode = nn.Sequential(nn.Dropout(0.05), _mlp(3 * EVIDENCE_WIDTH, 2 * _WIDTH, _WIDTH))
+        self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
+        self.read_edge = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 1 + len(EDIT_KINDS)))
+        self.read_node = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 1 + DEPTHS))
+
+    def forward(self, evidence: Tensor, ends: Tensor, files: int) -> Scores:
+        """(E, EVIDENCE_WIDTH), and (2, E) of parent and child. Edge 2k + 1 is edge 2k reversed."""
+        own = ((evidence - self.centre) / self.spread).clamp(-6, 6)
+        behind_best_rival = own - scatter(own, ends[1], dim_size=files, reduce="min")[ends[1]]
+        # The true parent often wins by a hair, which the square root magnifies.
+        edges = self.encode(torch.cat([own, _reverse(own), behind_best_rival.sqrt()], 1))
+        nodes = edges.new_zeros(files, _WIDTH)
+        for one_round in self.rounds:
+            nodes, edges = one_round(nodes, edges, ends)
+        by_edge, by_node = self.read_edge(edges).float(), self.read_node(nodes).float()
+        return Scores(self._bound(by_edge[:, 0]), self._bound(by_node[:, 0]), by_node[:, 1:], by_edge[:, 1:])
+
+    def _bound(self, scores: Tensor) -> Tensor:
+        """Keeps the matrix-tree determinant well conditioned."""
+        return _SCORE_LIMIT * torch.tanh(3 * scores / _SCORE_LIMIT) / self.temperature

@@ -1,0 +1,83 @@
+"""The JSON form of an analysis, as docs/json.md describes it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .records import Digest, Placement, Relation, Verdict
+
+_NEAR_MISS = 0.001
+
+
+@dataclass(frozen=True)
+class Analysis:
+    digests: Mapping[str, Digest]  # by path
+    placements: Mapping[Digest, Placement]
+    verdicts: Iterable[Verdict]
+    skipped: Mapping[str, str]  # reasons, by path
+
+
+def as_json(analysis: Analysis) -> dict[str, Any]:
+    stacks: dict[Digest, list[str]] = defaultdict(list)
+    for path, digest in sorted(analysis.digests.items()):
+        stacks[analysis.placements[digest].stand_in or digest].append(path)
+    heads = {digest: paths[0] for digest, paths in stacks.items()}
+
+    images, matches, rejected = [], [], []
+    families: dict[Digest, int] = {}
+    trees: dict[Digest, int] = {}
+    for digest, (head, *twins) in stacks.items():
+        place = analysis.placements[digest]
+        ids = {
+            "family": families.setdefault(place.family, len(families) + 1),
+            "tree": trees.setdefault(place.root, len(trees) + 1),
+        }
+        images.append({"path": head, **ids, **_lineage(place, heads)})
+        for twin in twins:
+            images.append({"path": twin, **ids, "parent": head, "confidence": 1.0, "edits": []})
+            matches.append({"a": head, "b": twin, "relation": Relation.IDENTICAL, "score": 1.0})
+
+    for (first, second), verdict in _best_between_stacks(analysis).items():
+        if first not in heads or second not in heads:
+            continue
+        pair = dict(zip("ab", sorted((heads[first], heads[second])), strict=True))
+        ours, theirs = analysis.placements[first], analysis.placements[second]
+        if ours.root == theirs.root:
+            if verdict.derivative > 0.5:
+                matches.append(
+                    {**pair, "relation": Relation.DERIVATIVE, "score": round(verdict.derivative, 6)}
+                )
+        elif ours.family == theirs.family and verdict.related:
+            score = round(verdict.derivative + verdict.same_scene, 6)
+            matches.append({**pair, "relation": Relation.SAME_SCENE, "score": score})
+        elif verdict.derivative >= _NEAR_MISS:
+            rejected.append({**pair, "score": round(verdict.derivative, 6)})
+
+    return {
+        "images": sorted(images, key=lambda image: image["path"]),
+        "matches": sorted(matches, key=lambda match: (match["a"], match["b"])),
+        "rejected": sorted(rejected, key=lambda match: (match["a"], match["b"])),
+        "skipped": [{"path": path, "reason": reason} for path, reason in sorted(analysis.skipped.items())],
+    }
+
+
+def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
+    if place.parent is None or place.parent not in heads:  # the latter while a deletion is worked through
+        return {"parent": None}
+    return {
+        "parent": heads[place.parent],
+        "confidence": round(place.confidence or 0, 4),
+        "runner_up": heads.get(place.runner_up or ""),
+        "edits": [edit.kind for edit in place.edits],
+        "explanation": ", ".join(edit.words for edit in place.edits),
+    }
+
+
+def _best_between_stacks(analysis: Analysis) -> dict[tuple[Digest, Digest], Verdict]:
+    best = {}
+    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.derivative):
+        a, b = sorted(analysis.placements[side].stand_in or side for side in (verdict.a, verdict.b))
+        if a != b:
+            best[a, b] = verdict
+    return best

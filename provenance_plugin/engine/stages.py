@@ -1,0 +1,108 @@
+"""The three stages that the command line and the workers both drive: describe, match, rebuild."""
+
+from collections import ChainMap
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from typing import BinaryIO, TypeVar
+
+from cachetools import LRUCache
+
+from .describing import Describer, Reduced, digest_of, reduce
+from .hardware import best_device, core_count, use_one_thread_per_call
+from .library import Library, Opener, Pair
+from .lineage.forest import Forester
+from .matching.candidates import Shortlist
+from .matching.verifier import Verifier
+from .networks.weights import Weights
+from .records import Digest, Picture, Placement, Verdict
+
+T = TypeVar("T")
+_DESCRIBE_BATCH = 8
+_REMEMBERED_MISSES = 100_000
+
+
+class Engine:
+    """Create it in the process that uses it: its threads and CUDA context do not survive a fork."""
+
+    def __init__(self, weights: Weights) -> None:
+        use_one_thread_per_call()
+        self.version = weights.version()
+        self.device = str(best_device())
+        self._threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
+        self._describer = Describer(weights)
+        self._verifier = Verifier(weights, self._threads)
+        self._forester = Forester(weights)
+        # Pairs without a verdict are not stored, but each comes up twice: once from either side.
+        self._hopeless: LRUCache[Pair, bool] = LRUCache(_REMEMBERED_MISSES)
+
+    def warm_up(self) -> None:
+        """Load now what would otherwise delay the first family."""
+        self._forester.network  # noqa: B018
+
+    def describe(
+        self, files: Sequence[Opener], known: Callable[[set[Digest]], Collection[Digest]]
+    ) -> tuple[list[Digest | Exception], list[Picture]]:
+        """Each file's digest, or the error that it alone met; and a picture for each digest not `known`."""
+        with ExitStack() as stack:
+
+            def open_and_hash(open_file: Opener) -> tuple[Digest, BinaryIO]:
+                file = stack.enter_context(open_file())
+                return digest_of(file), file
+
+            opened = list(self._threads.map(partial(_or_error, open_and_hash), files))
+            distinct = dict(item for item in opened if not isinstance(item, Exception))
+            new = sorted(distinct.keys() - set(known(set(distinct))))
+            size = max(1, min(_DESCRIBE_BATCH, len(new) // core_count()))
+            batches = [
+                {digest: distinct[digest] for digest in new[at : at + size]}
+                for at in range(0, len(new), size)
+            ]
+            described = dict(ChainMap(*self._threads.map(self._describe_batch, batches)))
+
+        errors = {digest: item for digest, item in described.items() if isinstance(item, Exception)}
+        outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
+        return outcomes, [item for item in described.values() if isinstance(item, Picture)]
+
+    def match(self, pictures: Sequence[Picture], library: Library) -> list[Verdict]:
+        """The new verdicts between these pictures and their neighbours. They must be in the index already."""
+        neighbours = library.neighbours(pictures)
+        shortlists = [
+            Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)
+        ]
+        new: dict[Pair, Verdict] = {}
+        while asked := [(shortlist, pair) for shortlist in shortlists for pair in shortlist.next_pairs()]:
+            open_pairs = dict.fromkeys(
+                pair for _, pair in asked if pair not in new and pair not in self._hopeless
+            )
+            stored = library.verdicts(open_pairs)
+            new |= self._verify([pair for pair in open_pairs if pair not in stored], library)
+            for shortlist, pair in asked:
+                verdict = new.get(pair) or stored.get(pair)
+                shortlist.record(related=verdict is not None and verdict.related)
+        return list(new.values())
+
+    def rebuild(self, pictures: Sequence[Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Placement]:
+        """`pictures` must hold everything that is related to any of them; `verdicts`, all between them."""
+        return self._forester.rebuild(pictures, verdicts)
+
+    def _describe_batch(self, files: dict[Digest, BinaryIO]) -> dict[Digest, Picture | Exception]:
+        reduced = {digest: _or_error(reduce, file, digest) for digest, file in files.items()}
+        pictures = self._describer.describe([item for item in reduced.values() if isinstance(item, Reduced)])
+        errors = {digest: item for digest, item in reduced.items() if isinstance(item, Exception)}
+        return {**errors, **{picture.digest: picture for picture in pictures}}
+
+    def _verify(self, pairs: Sequence[Pair], library: Library) -> dict[Pair, Verdict]:
+        held = library.fetch({digest for pair in pairs for digest in pair})
+        pairs = [(a, b) for a, b in pairs if a in held and b in held]
+        verdicts = {(verdict.a, verdict.b): verdict for verdict in self._verifier.verify(pairs, held)}
+        self._hopeless.update((pair, True) for pair in pairs if pair not in verdicts)
+        return verdicts
+
+
+def _or_error(work: Callable[..., T], *arguments: object) -> T | Exception:
+    try:
+        return work(*arguments)
+    except Exception as error:  # storages and decoders raise all sorts, and the batch must go on
+        return error

@@ -1,0 +1,80 @@
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from tqdm import tqdm
+
+from ...engine.errors import ProvenanceError
+from ...models import Asset, Content
+from ...scanning import queue_differences
+from ...sources import sources
+from ...status import count_assets
+from ...waking import has_broker, wake_workers
+
+_POLL_SECONDS = 0.5
+_WAKE_SECONDS = 10
+
+
+class Command(BaseCommand):
+    help = "Finds new, changed and vanished files in every source, and returns when all are analysed."
+
+    def handle(self, *args: Any, verbosity: int, **options: Any) -> None:
+        try:
+            rows = sum(source.rows().count() for source in sources().values())
+            with tqdm(desc="Checking", total=rows, unit="file", disable=not verbosity) as bar:
+                for checked in queue_differences():
+                    bar.update(checked)
+            self._wait_for_analysis(verbosity)
+        except ProvenanceError as error:
+            raise CommandError(error) from error
+        except KeyboardInterrupt:
+            raise CommandError(
+                "Interrupted. Run provenance_scan again to go on from here.", returncode=130
+            ) from None
+
+        counts = count_assets()
+        if verbosity:
+            self.stdout.write(", ".join(f"{count} {state}" for state, count in counts.items()) + ".")
+        if counts["failing"]:
+            raise CommandError("Some files could not be analysed; provenance_status gives the reasons.")
+
+    def _wait_for_analysis(self, verbosity: int) -> None:
+        advance = _celery_waker() if has_broker() else _own_worker()
+        title = "Analysing on Celery workers" if has_broker() else "Analysing"
+        steps = _steps_left()
+        with tqdm(desc=title, total=steps, unit="step", disable=not verbosity) as bar:
+            while left := _steps_left():
+                bar.update(max(0, steps - left - bar.n))
+                if not advance():
+                    time.sleep(_POLL_SECONDS)
+            bar.update(steps - bar.n)
+
+
+def _steps_left() -> int:
+    """A file is read, then matched, then placed."""
+    contents = Content.objects.in_progress()
+    return (
+        3 * Asset.objects.in_progress().count()
+        + contents.filter(stage=Content.Stage.MATCHING).count()
+        + contents.count()
+    )
+
+
+def _own_worker() -> Callable[[], bool]:
+    from ...pipeline.worker import Worker
+
+    return Worker().step
+
+
+def _celery_waker() -> Callable[[], bool]:
+    next_wake = 0.0
+
+    def wake_now_and_then() -> bool:
+        nonlocal next_wake
+        if time.monotonic() >= next_wake:
+            next_wake = time.monotonic() + _WAKE_SECONDS
+            wake_workers()
+        return False
+
+    return wake_now_and_then

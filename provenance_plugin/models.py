@@ -1,0 +1,277 @@
+"""Assets point at contents, contents are joined by matches, and families are rebuilt from those."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+from django.db import models, router, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from .engine.records import Edit, Picture, Placement, Verdict
+
+M = TypeVar("M", bound=models.Model)
+MOST_CRASHES = 3
+
+
+class WriteLock(models.Model):
+    """One row, which `exclusively` locks."""
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return "write lock"
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """A transaction that no other worker's overlaps. Compute outside it, and only store inside.
+
+    It also makes content ids become visible in order, which lets an index catch up by id.
+    """
+    with transaction.atomic(router.db_for_write(WriteLock)):
+        WriteLock.objects.select_for_update().get_or_create(pk=1)
+        yield
+
+
+class Job(models.Model):
+    """A row that a worker claims under a lease. See `pipeline.leases`."""
+
+    urgent = models.BooleanField(default=False)  # an upload, as against a scan's backlog
+    lease = models.UUIDField(null=True)
+    available_at = models.DateTimeField(default=timezone.now)  # when the lease or the wait for a retry ends
+    claims = models.PositiveSmallIntegerField(default=0)  # that never ended, because the worker died
+    failures = models.PositiveIntegerField(default=0)
+    reason = models.TextField(blank=True)  # for failing, or for being skipped
+
+    class Meta:
+        abstract = True
+
+    @property
+    def trouble(self) -> str:
+        if self.claims >= MOST_CRASHES and self.available_at < timezone.now():
+            return f"set aside: a worker died on it {self.claims} times"
+        return self.reason
+
+
+def afresh() -> dict[str, Any]:
+    """Job fields for a row that starts over. Whoever holds it loses the lease, and may store nothing."""
+    return {"lease": None, "available_at": timezone.now(), "claims": 0, "failures": 0, "reason": ""}
+
+
+class JobQuerySet(models.QuerySet[M]):
+    def unfinished(self) -> Self:
+        raise NotImplementedError
+
+    def failing(self) -> Self:
+        """A first failure may be a batch-mate's fault; the second try is alone."""
+        crashing = Q(claims__gte=MOST_CRASHES, available_at__lt=timezone.now())
+        return self.unfinished().filter(Q(failures__gte=2) | crashing)
+
+    def in_progress(self) -> Self:
+        return self.unfinished().exclude(pk__in=self.failing().values("pk"))
+
+
+class Family(models.Model):
+    """Two or more assets that are copies of each other or shots of one scene."""
+
+    class Meta:
+        verbose_name_plural = "families"
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Family {self.pk}"
+
+
+class ContentQuerySet(JobQuerySet["Content"]):
+    def unfinished(self) -> Self:
+        return self.filter(stage__in=[Content.Stage.MATCHING, Content.Stage.PLACING])
+
+
+class Content(Job):
+    """One distinct run of bytes, analysed once for all the assets that hold it."""
+
+    class Stage(models.TextChoices):
+        MATCHING = "matching"
+        PLACING = "placing"
+        DONE = "done"
+
+    digest = models.CharField(max_length=64)
+    version = models.CharField(max_length=12)  # of the weights behind its descriptor, matches and placement
+    stage = models.CharField(max_length=8, choices=Stage, default=Stage.MATCHING)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    encoding = models.CharField(max_length=40)
+    descriptor = models.BinaryField()
+
+    # Its `Placement`, which names other contents by digest.
+    family = models.ForeignKey(Family, models.SET_NULL, null=True, related_name="contents")
+    root = models.CharField(max_length=64, blank=True)
+    parent = models.CharField(max_length=64, blank=True)
+    runner_up = models.CharField(max_length=64, blank=True)
+    stand_in = models.CharField(max_length=64, blank=True)
+    confidence = models.FloatField(null=True)
+    edits = models.JSONField(default=list)
+
+    PLACEMENT_FIELDS = ("family", "root", "parent", "runner_up", "stand_in", "confidence", "edits")
+
+    objects = ContentQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["digest", "version"], name="provenance_content_once")]
+        indexes = [models.Index(fields=["stage", "urgent", "id"], name="provenance_content_queue")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+    def picture(self) -> Picture:
+        return Picture(
+            self.digest,
+            (self.width, self.height),
+            self.encoding,
+            bytes(self.preview.jpeg),
+            bytes(self.descriptor),
+        )
+
+    def placement(self) -> Placement:
+        return Placement(
+            family=str(self.family_id or self.digest),
+            root=self.root or self.digest,
+            parent=self.parent or None,
+            confidence=self.confidence,
+            runner_up=self.runner_up or None,
+            edits=tuple(Edit(*edit) for edit in self.edits),
+            stand_in=self.stand_in or None,
+        )
+
+    def place(self, placement: Placement, family_id: int | None) -> None:
+        self.family_id, self.root, self.confidence = family_id, placement.root, placement.confidence
+        self.parent, self.runner_up = placement.parent or "", placement.runner_up or ""
+        self.stand_in = placement.stand_in or ""
+        self.edits = [[edit.kind, edit.words] for edit in placement.edits]
+
+
+class Preview(models.Model):
+    """Kept in the database: it is under no public URL, needs no shared disk, and goes with its content."""
+
+    content = models.OneToOneField(Content, models.CASCADE, primary_key=True)
+    jpeg = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Preview {self.pk}"
+
+
+class Match(models.Model):
+    """A stored `Verdict`, whether or not it found the two related."""
+
+    a = models.ForeignKey(Content, models.CASCADE, related_name="+", db_index=False)
+    b = models.ForeignKey(Content, models.CASCADE, related_name="+")
+    derivative = models.FloatField()
+    same_scene = models.FloatField()
+    identical = models.BooleanField()
+    related = models.BooleanField()
+    alignment = models.JSONField()
+    evidence = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["a", "b"], name="provenance_match_once")]
+
+    def __str__(self) -> str:
+        return f"Match {self.a_id} and {self.b_id}"
+
+    @classmethod
+    def of(cls, verdict: Verdict, a_id: int, b_id: int) -> "Match":
+        return cls(
+            a_id=a_id,
+            b_id=b_id,
+            derivative=verdict.derivative,
+            same_scene=verdict.same_scene,
+            identical=verdict.identical,
+            related=verdict.related,
+            alignment=verdict.alignment,
+            evidence=verdict.evidence,
+        )
+
+    def verdict(self, a: str, b: str) -> Verdict:
+        return Verdict(
+            a,
+            b,
+            self.derivative,
+            self.same_scene,
+            self.identical,
+            tuple(self.alignment),
+            bytes(self.evidence),
+        )
+
+
+class AssetQuerySet(JobQuerySet["Asset"]):
+    def unfinished(self) -> Self:
+        return self.filter(state=Asset.State.PENDING)
+
+    def queue(self, source: str, object_ids: Collection[str], *, urgent: bool) -> None:
+        fields = {"state": Asset.State.PENDING, "urgent": urgent, **afresh()}
+        self.bulk_create(
+            [Asset(source=source, object_id=object_id, **fields) for object_id in object_ids],
+            update_conflicts=True,
+            unique_fields=["source", "object_id"],
+            update_fields=list(fields),
+        )
+
+    def read_again(self, *, urgent: bool) -> None:
+        self.update(state=Asset.State.PENDING, stamp="", urgent=urgent, **afresh())
+
+
+class Asset(Job):
+    """One file field of one of the host's rows."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        READ = "read"
+        SKIPPED = "skipped"
+
+    source = models.CharField(max_length=200)
+    object_id = models.CharField(max_length=255)
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    # What was last read:
+    name = models.TextField(blank=True)
+    stamp = models.CharField(max_length=64, blank=True)
+    content = models.ForeignKey(Content, models.PROTECT, null=True, related_name="assets")
+
+    objects = AssetQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ("view",)
+        constraints = [models.UniqueConstraint(fields=["source", "object_id"], name="provenance_asset_once")]
+        indexes = [models.Index(fields=["state", "urgent", "id"], name="provenance_asset_queue")]
+
+    def __str__(self) -> str:
+        return f"Asset {self.pk}"
+
+    @property
+    def trouble(self) -> str:
+        return super().trouble or (self.content.trouble if self.content else "")
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing is waiting to be done for it."""
+        return self.state != self.State.PENDING and (
+            self.content is None or self.content.stage == Content.Stage.DONE
+        )
+
+
+class WorkerSighting(models.Model):
+    host = models.CharField(max_length=255, primary_key=True)
+    device = models.CharField(max_length=40)
+    seen_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.host

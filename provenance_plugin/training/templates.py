@@ -1,0 +1,89 @@
+"""Unrelated pictures that share a watermark, a frame or a layout: the usual false accusations.
+
+Each function draws a template once, and returns a function that puts a photograph into it.
+"""
+
+import string
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from . import edits
+from .chance import pick
+from .edits import any_colour, any_words
+
+Template = Callable[[Image.Image], Image.Image]
+
+
+def _any_size(rng: Generator) -> tuple[int, int]:
+    return int(rng.integers(280, 520)), int(rng.integers(280, 520))
+
+
+def watermarked(rng: Generator, backdrop: Image.Image) -> Template:
+    size = _any_size(rng)
+    layer = edits.lettering(size, rng, rng.uniform(0.4, 1), int(rng.integers(1, 5)))
+    return lambda photo: edits.overlaid(ImageOps.fit(photo, size), layer)
+
+
+def framed(rng: Generator, backdrop: Image.Image) -> Template:
+    frame = backdrop.resize(_any_size(rng))
+    if rng.random() < 0.6:
+        frame = Image.new("RGB", (round(frame.width * 0.9), round(frame.height * 0.9)), any_colour(rng))
+        for _ in range(rng.integers(4)):
+            frame = ImageOps.expand(frame, int(rng.integers(2, 12)), any_colour(rng))
+        for _ in range(rng.integers(4)):
+            frame = edits.caption(frame, rng)
+    window = (np.array(frame.size) * rng.uniform(0.55, 0.88, 2)).astype(int)
+    corner = ((frame.size - window) * rng.uniform(0.25, 0.75, 2)).astype(int)
+
+    def fill(photo: Image.Image) -> Image.Image:
+        picture = frame.copy()
+        picture.paste(ImageOps.fit(photo, tuple(window)), tuple(corner))
+        return picture
+
+    return fill
+
+
+def page(rng: Generator, backdrop: Image.Image) -> Template:
+    """A screenshot or a form: one heading, and lines drawn from one small vocabulary."""
+    size, height = _any_size(rng), int(rng.integers(10, 26))
+    paper, ink = pick(rng, [("white", "black"), ("#ebe4cd", "#322828"), ("#19191e", "white")], [4, 2, 1])
+    blank = Image.new("RGB", size, paper)
+    blank.paste(edits.caption(Image.new("RGB", (size[0], 3 * height), any_colour(rng)), rng))
+    font, weight = ImageFont.load_default(height), int(rng.integers(2)) * (height > 15)
+    vocabulary, across = any_words(rng, int(rng.integers(6, 40))).split(), int(rng.integers(3, 8))
+
+    def fill(photo: Image.Image) -> Image.Image:
+        picture = blank.copy()
+        text = "\n".join(" ".join(rng.choice(vocabulary, across)) for _ in range(size[1] // height * 2 // 3))
+        ImageDraw.Draw(picture).text((height, 4 * height), text, ink, font, stroke_width=weight)
+        return picture
+
+    return fill
+
+
+def glyph(rng: Generator, backdrop: Image.Image) -> Template:
+    side = int(rng.integers(128, 400))
+    paper, ink = pick(rng, [("white", "black"), ("black", "white"), ("white", "#c81e1e")], [4, 1, 1])
+    font, weight = ImageFont.load_default(side * rng.uniform(0.5, 0.9)), int(side * rng.uniform(0, 0.04))
+    # Left out: letters that are another letter turned or mirrored, such as b, d, p and q.
+    unused = list(
+        rng.permutation(list(string.ascii_uppercase.replace("Z", "").replace("W", "") + "aegkrt2345"))
+    )
+
+    def fill(photo: Image.Image) -> Image.Image:
+        picture = Image.new("RGB", (side, side), paper)
+        ImageDraw.Draw(picture).text((side / 2, side / 2), unused.pop(), ink, font, "mm", stroke_width=weight)
+        return picture
+
+    return fill
+
+
+def blank_frame(rng: Generator, backdrop: Image.Image) -> Template:
+    """A lens cap or an empty scan: the same falloff each time, under new noise."""
+    size = _any_size(rng)
+    glow = rng.choice([4, 12, 128, 245]) + rng.uniform(0, 6) * edits.smooth_field(size, rng, 3)
+    empty = edits.from_array(glow).convert("RGB")
+    return lambda photo: edits.grain(empty, rng, most=5)

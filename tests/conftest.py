@@ -1,0 +1,77 @@
+import io
+import json
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.management import call_command
+from hypothesis import settings as hypothesis_settings
+
+from provenance_plugin.engine.folder import analyze_folder
+from provenance_plugin.engine.networks.weights import Weights
+from provenance_plugin.engine.result import as_json
+from provenance_plugin.engine.stages import Engine
+from provenance_plugin.pipeline.worker import Worker
+
+from .gallery.models import Photo
+from .pictures import write_files
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def media(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "media"
+    return settings.MEDIA_ROOT
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return Engine(Weights())
+
+
+@pytest.fixture
+def analyze(engine, tmp_path_factory):
+    def analyze_files(files):
+        return as_json(analyze_folder(write_files(tmp_path_factory.mktemp("folder"), files), engine)[0])
+
+    return analyze_files
+
+
+@pytest.fixture
+def upload(transactional_db):
+    def upload_file(name, data, model=Photo, **fields):
+        return model.objects.create(image=ContentFile(data, name), **{"title": name, **fields})
+
+    return upload_file
+
+
+@pytest.fixture
+def worker(transactional_db):
+    return Worker()
+
+
+@pytest.fixture
+def drain(worker):
+    def work_until_idle():
+        while worker.step():
+            pass
+
+    return work_until_idle
+
+
+@pytest.fixture
+def run(transactional_db):
+    def run_command(*arguments):
+        output = io.StringIO()
+        call_command(*arguments, stdout=output)
+        return output.getvalue()
+
+    return run_command
+
+
+@pytest.fixture
+def export(run):
+    return lambda: json.loads(run("provenance_export", "--format", "json"))

@@ -1,0 +1,51 @@
+import json
+import sys
+
+from tests.pictures import TRUE_PARENTS, lineage, parents, write_files
+
+from .conftest import free_port, is_listening, program, wait_for
+
+
+def test_celery_workers_on_redis_and_postgresql(site, postgres_url, tmp_path):
+    redis, port = program("redis-server"), free_port()
+    site.environment |= {"DATABASE_URL": postgres_url, "CELERY_BROKER_URL": f"redis://127.0.0.1:{port}/0"}
+    site.manage("migrate")
+    files = lineage()
+
+    def upload(*names):
+        site.manage(
+            "import_pictures", write_files(tmp_path / names[0], {name: files[name] for name in names})
+        )
+
+    def found():
+        result = json.loads(site.manage("provenance_export"))
+        return {
+            path.split("/")[-1]: parent and parent.split("/")[-1] for path, parent in parents(result).items()
+        }
+
+    # The broker is down: the upload succeeds, and its work waits.
+    upload("mirror.jpg", "cat.jpg")
+    assert "pending:  2" in site.manage("provenance_status")
+
+    site.start(redis, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path)
+    wait_for(lambda: is_listening(port))
+    # With no schedule running, only the hook's own message can wake these two.
+    site.start(sys.executable, "-m", "celery", "-A", "workers", "worker", "-Q", "provenance", "-c", "2")
+    upload("crop.jpg", "small.webp", "master.jpg")
+    wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
+    assert found() == TRUE_PARENTS
+
+    # A scan hands its work to them too.
+    next((tmp_path / "site/media").rglob("crop.jpg")).unlink()
+    assert "4 analysed, 0 pending, 1 skipped" in site.manage("provenance_scan")
+    assert found()["mirror.jpg"] == "master.jpg"
+
+
+def test_the_schedule_picks_up_work_whose_message_was_lost(site, tmp_path):
+    redis, port = program("redis-server"), free_port()
+    site.manage("migrate")
+    site.manage("import_pictures", write_files(tmp_path / "pictures", lineage()))
+    site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{port}/0"
+    site.start(redis, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path)
+    site.start(sys.executable, "-m", "workers")
+    assert wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))

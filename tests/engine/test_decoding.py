@@ -1,0 +1,124 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageCms
+from scipy.fft import dctn
+
+from provenance_plugin.engine.decoding import decode
+from provenance_plugin.engine.errors import UnreadablePicture
+from tests.pictures import photo, saved
+
+UPRIGHT = photo("chelsea").crop((100, 50, 303, 201))
+STORED_AS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+
+
+def decoded(data, **options):
+    return decode(io.BytesIO(data), **options)
+
+
+def distance(first, second):
+    return np.abs(np.asarray(first, float) - np.asarray(second.convert("RGB"), float)).mean()
+
+
+def oriented(orientation, format, image=UPRIGHT, **options):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return saved(image.transpose(STORED_AS[orientation]), format, exif=exif.tobytes(), **options)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_every_orientation_comes_out_upright(orientation, format):
+    result = decoded(oriented(orientation, format))
+    assert result.size == UPRIGHT.size
+    assert distance(result.image, UPRIGHT) < 5
+
+
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_the_jpeg_grid_turns_with_the_picture(orientation):
+    unclipped = UPRIGHT.convert("L").point(lambda level: 40 + level * 0.7)
+    result = decoded(oriented(orientation, "JPEG", unclipped, quality=60))
+    left, top = result.block_origin
+    block = np.asarray(result.image.convert("L"), float)[top + 64 : top + 72, left + 64 : left + 72]
+    in_steps = dctn(block - 128, norm="ortho") / result.quantisation
+    assert np.abs(in_steps - in_steps.round()).max() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("mode", "format"),
+    [
+        ("CMYK", "JPEG"),
+        ("P", "GIF"),
+        ("RGBA", "PNG"),
+        ("L", "BMP"),
+        ("RGB", "JPEG2000"),
+        ("RGB", "AVIF"),
+        ("RGB", "HEIF"),
+    ],
+)
+def test_modes_and_formats(mode, format):
+    converted = UPRIGHT.convert(mode)
+    assert distance(decoded(saved(converted, format), reduce_to=512).image, converted) < 5
+
+
+@pytest.mark.parametrize(("white", "dtype"), [(65535, np.uint16), (4095, np.uint16), (1, np.float32)])
+def test_deep_greyscale_is_scaled_and_not_clipped(white, dtype):
+    grey = UPRIGHT.convert("L")
+    deep = Image.fromarray((np.asarray(grey) / 255 * white).astype(dtype))
+    assert distance(decoded(saved(deep, "TIFF")).image, grey) < 1
+
+
+@pytest.mark.parametrize("ink", ["black", "white"])
+def test_a_shape_on_transparency_stays_visible(ink):
+    logo = Image.new("RGBA", (64, 64), ink)
+    logo.putalpha(Image.radial_gradient("L").resize((64, 64)).point(lambda level: 255 * (level < 90)))
+    assert np.ptp(decoded(saved(logo, "PNG")).image) == 255
+
+
+@pytest.mark.parametrize(
+    "profile", [b"junk", ImageCms.ImageCmsProfile(ImageCms.createProfile("LAB")).tobytes()]
+)
+def test_a_useless_profile_is_ignored(profile):
+    assert distance(decoded(saved(UPRIGHT, "PNG", icc_profile=profile), reduce_to=512).image, UPRIGHT) == 0
+
+
+def test_a_reduced_picture_remembers_its_full_size():
+    result = decoded(saved(UPRIGHT.resize((2030, 1510))), reduce_to=203)
+    assert (result.size, result.image.size) == ((2030, 1510), (203, 151))
+    assert distance(result.image, UPRIGHT) < 3
+
+
+def huge_png():
+    small = saved(UPRIGHT, "PNG")
+    header = b"IHDR" + struct.pack(">II", 90_000, 90_000) + small[24:29]
+    return small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"Dear archivist,", "not an image"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not an image"),
+        (saved(UPRIGHT)[:3000], "truncated"),
+        (saved(UPRIGHT)[:30], "truncated"),
+        (saved(UPRIGHT, "PNG")[:9000], "truncated"),
+        (saved(UPRIGHT, "WEBP")[:900], "truncated"),
+        (huge_png(), "too large"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(UnreadablePicture, match=cause):
+        decoded(data, reduce_to=512)

@@ -1,0 +1,49 @@
+from itertools import combinations
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from provenance_plugin.engine.lineage.grouping import group_into_families, group_into_trees
+from provenance_plugin.engine.matching.candidates import Shortlist
+from provenance_plugin.engine.records import Verdict
+
+
+def copies(names):
+    return [Verdict(a, b, 0.999, 0) for a, b in combinations(names, 2)]
+
+
+def test_one_doubtful_pair_does_not_fuse_two_families():
+    verdicts = [*copies("abc"), *copies("xyz"), Verdict("c", "x", 0.9, 0.05)]
+    trees = group_into_trees("abcxyz", verdicts)
+    assert trees == group_into_families(trees, verdicts) == [tuple("abc"), tuple("xyz")]
+
+
+def test_two_shots_are_one_family_of_two_trees_despite_one_wrong_verdict():
+    across = [Verdict(a, b, 0.01, 0.98) for a in "abc" for b in "xyz" if a + b != "cx"]
+    verdicts = [*copies("abc"), *copies("xyz"), *across, Verdict("c", "x", 0.999, 0)]
+    trees = group_into_trees("abcxyz", verdicts)
+    assert trees == [tuple("abc"), tuple("xyz")]
+    assert group_into_families(trees, verdicts) == [tuple("abcxyz")]
+
+
+@given(
+    st.dictionaries(st.sampled_from(list(combinations("abcdefg", 2))), st.sampled_from([0, 0.4, 0.8, 0.999])),
+    st.randoms(),
+)
+def test_order_does_not_matter_and_nothing_is_lost(chances, random):
+    verdicts = [Verdict(a, b, chance, (1 - chance) / 2) for (a, b), chance in chances.items()]
+    trees = group_into_trees("abcdefg", verdicts)
+    random.shuffle(verdicts)
+    assert group_into_trees("gfedcba", verdicts) == trees
+    assert sorted(name for tree in trees for name in tree) == list("abcdefg")
+
+
+def test_many_copies_do_not_crowd_out_a_distant_relative():
+    neighbours = {f"copy{number}": 0.99 for number in range(100)} | {"crop": 0.4}
+    shortlist, examined = Shortlist("a", neighbours), []
+    while pairs := shortlist.next_pairs():
+        examined += pairs
+        for _ in pairs:
+            shortlist.record(related=True)
+    assert ("a", "crop") in examined
+    assert len(examined) < 40

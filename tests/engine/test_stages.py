@@ -1,0 +1,133 @@
+"""The shipped networks on real photographs that they were not trained on."""
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from provenance_plugin.engine.errors import MissingWeights
+from provenance_plugin.engine.networks.weights import Weights
+from provenance_plugin.engine.stages import Engine
+from tests.pictures import TRUE_PARENTS, groups, lineage, opened, parents, photo, saved
+
+
+def test_parents_and_edits(analyze):
+    result = analyze(lineage())
+    assert parents(result) == TRUE_PARENTS
+    explanations = {image["path"]: image.get("explanation") for image in result["images"]}
+    assert explanations["crop.jpg"] == "cropped to 71%, saved as JPEG at quality 84"
+    assert explanations["mirror.jpg"] == "mirrored, saved as JPEG at quality 72"
+    assert explanations["small.webp"] == "reduced to 60%, saved as WebP"
+
+
+def test_an_enlarged_copy_saved_at_higher_quality_is_still_the_child(analyze):
+    original = saved(photo("chelsea"), quality=75)
+    enlarged = saved(ImageOps.scale(opened(original), 1.4), quality=95)
+    assert parents(analyze({"a.jpg": enlarged, "b.jpg": original})) == {"a.jpg": "b.jpg", "b.jpg": None}
+
+
+def pasted(image):
+    backdrop = photo("grass").resize((760, 560))
+    backdrop.paste(image, (210, 90))
+    return backdrop
+
+
+DISGUISES = {
+    "hard crop": lambda image: image.crop((130, 60, 340, 220)),
+    "rotation": lambda image: image.rotate(37, Image.Resampling.BICUBIC, expand=True),
+    "quarter turn and mirror": lambda image: image.transpose(Image.Transpose.TRANSPOSE),
+    "perspective": lambda image: image.transform(
+        image.size, Image.Transform.PERSPECTIVE, (1.1, 0.1, -20, 0, 1.2, -9, 0, 6e-4)
+    ),
+    "negative": ImageOps.invert,
+    "thumbnail": lambda image: ImageOps.contain(image, (96, 96)),
+    "letterbox": lambda image: ImageOps.expand(image, (300, 120)),
+    "pasted": pasted,
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguised_copy_is_found(analyze, disguise):
+    cat = lineage()["cat.jpg"]
+    result = analyze(
+        {
+            "cat.jpg": cat,
+            "copy.jpg": saved(DISGUISES[disguise](opened(cat))),
+            "other.jpg": lineage()["master.jpg"],
+        }
+    )
+    assert groups(result, "tree") == [{"cat.jpg", "copy.jpg"}, {"other.jpg"}]
+
+
+def test_two_shots_of_one_scene_accuse_nobody(analyze):
+    left, right, _ = skimage.data.stereo_motorcycle()
+    result = analyze({"left.jpg": saved(Image.fromarray(left)), "right.jpg": saved(Image.fromarray(right))})
+    assert [match["relation"] for match in result["matches"]] == ["same-scene"]
+    assert (len(groups(result, "family")), len(groups(result, "tree"))) == (1, 2)
+
+
+def watermarked(name):
+    image = ImageOps.fit(photo(name), (480, 320))
+    ImageDraw.Draw(image).text(
+        (240, 160), "AGENCY\nPROOF", "white", ImageFont.load_default(90), "mm", stroke_width=2
+    )
+    return image
+
+
+def framed(name):
+    frame = photo("brick").resize((480, 360))
+    frame.paste(ImageOps.fit(photo(name), (340, 240)), (70, 60))
+    return frame
+
+
+def dark_frame(name):
+    return Image.fromarray(np.random.default_rng(len(name)).poisson(3, (320, 480, 3)).astype(np.uint8))
+
+
+@pytest.mark.parametrize("template", [watermarked, framed, dark_frame])
+def test_a_shared_template_is_no_match(analyze, template):
+    assert (
+        analyze({f"{name}.jpg": saved(template(name)) for name in ("coffee", "chelsea", "moon")})["matches"]
+        == []
+    )
+
+
+def test_the_same_bytes_or_pixels_hang_under_the_first_path(analyze):
+    master, crop = lineage()["master.jpg"], lineage()["crop.jpg"]
+    result = analyze(
+        {"c.jpg": master, "b.jpg": master, "a.png": saved(opened(master), "PNG"), "crop.jpg": crop}
+    )
+    assert parents(result) == {"a.png": None, "b.jpg": "a.png", "c.jpg": "a.png", "crop.jpg": "a.png"}
+    assert [match["relation"] for match in result["matches"]] == ["identical", "identical", "derivative"]
+    assert result["images"][1]["edits"] == []
+
+
+def test_a_featureless_picture_matches_only_its_identical_twin(analyze):
+    white = Image.new("RGB", (300, 200), "white")
+    result = analyze(
+        {
+            "a.png": saved(white, "PNG"),
+            "b.bmp": saved(white, "BMP"),
+            "c.png": saved(white.resize((240, 160)), "PNG"),
+        }
+    )
+    assert groups(result, "family") == [{"a.png", "b.bmp"}, {"c.png"}]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (3000, 3), (17, 15)])
+def test_extreme_shapes_are_analysed(analyze, size):
+    image = photo("coffee").resize(size)
+    result = analyze({"a.png": saved(image, "PNG"), "b.jpg": saved(image), "c.jpg": lineage()["master.jpg"]})
+    assert (len(result["images"]), result["skipped"]) == (3, [])
+
+
+@pytest.mark.parametrize("option", ["folder", "trunk_folder"])
+def test_missing_weights_are_an_error(tmp_path, option):
+    with pytest.raises(MissingWeights, match="missing"):
+        Engine(Weights(**{option: tmp_path}))
+
+
+def test_damaged_weights_are_an_error(tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(Weights().trunk().read_bytes()[:1000])
+    with pytest.raises(MissingWeights, match="damaged"):
+        Engine(Weights(trunk_folder=tmp_path))

@@ -1,0 +1,62 @@
+"""Files for tests, made from scikit-image's sample photographs."""
+
+import io
+from functools import cache
+
+import skimage.data
+from PIL import Image, ImageOps
+
+
+def photo(name):
+    return Image.fromarray(getattr(skimage.data, name)()).convert("RGB")
+
+
+def saved(image, format="JPEG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def opened(data):
+    return Image.open(io.BytesIO(data)).convert("RGB")
+
+
+@cache
+def lineage():
+    """The master was cropped and that crop mirrored; it was also reduced. The cat is unrelated."""
+    master = saved(photo("coffee"), quality=93)
+    crop = saved(opened(master).crop((61, 19, 530, 380)), quality=84)
+    return {
+        "master.jpg": master,
+        "crop.jpg": crop,
+        "mirror.jpg": saved(ImageOps.mirror(opened(crop)), quality=72),
+        "small.webp": saved(ImageOps.scale(opened(master), 0.6), "WEBP", quality=80),
+        "cat.jpg": saved(photo("chelsea"), quality=90),
+    }
+
+
+TRUE_PARENTS = {
+    "master.jpg": None,
+    "crop.jpg": "master.jpg",
+    "mirror.jpg": "crop.jpg",
+    "small.webp": "master.jpg",
+    "cat.jpg": None,
+}
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def parents(result):
+    return {image["path"]: image["parent"] for image in result["images"]}
+
+
+def groups(result, key):
+    members = {}
+    for image in result["images"]:
+        members.setdefault(image[key], set()).add(image["path"])
+    return sorted(members.values(), key=sorted)
