@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core import checks
 
 from .conf import DEFAULTS
+from .engine.records import MethodName
 from .sources import BadSource, Source
 
 _EXAMPLE = 'Write PROVENANCE = {"SOURCES": ["gallery.Photo.image"]}.'
@@ -32,6 +33,12 @@ def _mistakes(setting: object) -> Iterator[checks.CheckMessage]:
     if not setting.get("SOURCES"):
         yield checks.Warning(
             "PROVENANCE names no file field, so nothing is analysed.", _EXAMPLE, id="provenance.W001"
+        )
+    if setting.get("METHOD", MethodName.DEFAULT) not in list(MethodName):
+        yield checks.Error(
+            "PROVENANCE['METHOD'] names no method.",
+            f"The methods are {', '.join(MethodName)}.",
+            id="provenance.E004",
         )
     for label in setting.get("SOURCES", []):
         try:

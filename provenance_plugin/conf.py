@@ -11,12 +11,13 @@ from django.dispatch import receiver
 
 from .engine.networks.weights import SHIPPED, Weights
 
-DEFAULTS: dict[str, Any] = {"SOURCES": [], "WEIGHTS_DIR": SHIPPED, "TRUNK_DIR": None}
+DEFAULTS: dict[str, Any] = {"SOURCES": [], "METHOD": "default", "WEIGHTS_DIR": SHIPPED, "TRUNK_DIR": None}
 
 
 @dataclass(frozen=True)
 class Config:
     sources: tuple[str, ...]
+    method: str
     weights: Weights
 
 
@@ -27,6 +28,7 @@ def config() -> Config:
     trunk = values["TRUNK_DIR"]
     return Config(
         sources=tuple(values["SOURCES"] or ()),
+        method=values["METHOD"],
         weights=Weights(Path(values["WEIGHTS_DIR"]), Path(trunk) if trunk else None),
     )
 

@@ -4,9 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .engine.records import Digest, Placement, Size
+from .engine.records import Caveat, Digest, Placement, Size
 
 CONFIDENT = 0.9
+_CAVEATS = {
+    Caveat.DIRECTION: "The pixels cannot tell which of the two came first.",
+    Caveat.SIBLINGS: "The two look like siblings whose original is missing.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Node:
     edits: str
     confidence: str
     doubtful: bool
-    runner_up: str
+    notes: Sequence[str]
+    donors: Sequence[Card]
     has_children: bool
     closes: range  # one step for each list that ends after it
 
@@ -42,11 +47,12 @@ class Node:
 def draw_forest(
     placements: Mapping[Digest, Placement], cards: Mapping[Digest, Sequence[Card]]
 ) -> list[list[Node]]:
-    """Each tree's nodes in depth-first order; the largest tree first."""
+    """Each tree's nodes in depth-first order; the largest tree first. `cards` also has any donors'."""
     stacks: dict[Digest, list[Card]] = defaultdict(list)
     children: dict[Digest | None, list[Digest]] = defaultdict(list)
+    for digest, shown in cards.items():
+        stacks[(digest in placements and placements[digest].stand_in) or digest] += shown
     for digest, place in sorted(placements.items()):
-        stacks[place.stand_in or digest] += cards.get(digest, ())
         if not place.stand_in:
             children[place.parent if place.parent in placements else None].append(digest)
     for stack in stacks.values():
@@ -58,22 +64,42 @@ def draw_forest(
             digest, depth = todo.pop()
             below = sorted(children[digest], key=lambda child: [card.title for card in stacks[child]])
             todo += [(child, depth + 1) for child in reversed(below)]
-            place, seen = placements[digest], bool(stacks[digest])
-            doubtful = seen and place.confidence is not None and place.confidence < CONFIDENT
-            rivals = stacks[place.runner_up] if doubtful and place.runner_up else []
-            yield Node(
-                cards=stacks[digest],
-                is_root=place.parent is None,
-                alone=not depth and not below,
-                edits=", ".join(edit.words for edit in place.edits) if seen else "",
-                # Never "100%": it is an estimate.
-                confidence=f"{min(place.confidence, 0.99):.0%}"
-                if seen and place.confidence is not None
-                else "",
-                doubtful=doubtful,
-                runner_up=rivals[0].title if rivals else "",
-                has_children=bool(below),
-                closes=range(depth - (todo[-1][1] if todo else 0)),
+            yield _node(
+                placements[digest], stacks, digest, depth, bool(below), depth - (todo[-1][1] if todo else 0)
             )
 
     return sorted((list(walk(root)) for root in children[None]), key=len, reverse=True)
+
+
+def _node(
+    place: Placement,
+    stacks: Mapping[Digest, Sequence[Card]],
+    digest: Digest,
+    depth: int,
+    has_children: bool,
+    closes: int,
+) -> Node:
+    def title(other: Digest) -> str:
+        return stacks[other][0].title if stacks[other] else "a file that is not available to you"
+
+    doubtful = place.confidence is not None and place.confidence < CONFIDENT
+    notes = [_CAVEATS[place.caveat]] if place.caveat else []
+    if doubtful and place.runner_up:
+        notes.append(f"May instead come from {title(place.runner_up)}.")
+    if place.declared_parent:
+        conflict = ", but the pixels disagree" if place.declaration_conflicts else ""
+        notes.append(f"Its metadata declares that it comes from {title(place.declared_parent)}{conflict}.")
+    # Never "100%": it is an estimate.
+    confidence = "" if place.confidence is None else f"{min(place.confidence, 0.99):.0%} sure"
+    return Node(
+        cards=stacks[digest],
+        is_root=place.parent is None,
+        alone=not depth and not has_children,
+        edits=", ".join(edit.words for edit in place.edits),
+        confidence="Set by a person" if place.decided else confidence,
+        doubtful=doubtful,
+        notes=notes,
+        donors=[stacks[part.donor][0] for part in place.components if stacks[part.donor]],
+        has_children=has_children,
+        closes=range(closes),
+    )

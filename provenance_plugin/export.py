@@ -2,7 +2,7 @@
 
 from .engine.records import Verdict
 from .engine.result import Analysis
-from .models import Asset, Content, Match, exclusively
+from .models import Asset, Content, Match, exclusively, placements_of
 
 
 def library_analysis() -> Analysis:
@@ -12,7 +12,7 @@ def library_analysis() -> Analysis:
         matches = list(Match.objects.values_list("a", "b", "derivative", "same_scene"))
     return Analysis(
         digests={name: contents[content].digest for name, content, _ in assets if content},
-        placements={content.digest: content.placement() for content in contents.values()},
+        placements=placements_of(contents.values()),
         verdicts=[
             Verdict(contents[a].digest, contents[b].digest, copy, scene) for a, b, copy, scene in matches
         ],

@@ -1,14 +1,16 @@
 """Assets point at contents, contents are joined by matches, and families are rebuilt from those."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple, replace
 from typing import Any, Self, TypeVar
 
+from django.conf import settings
 from django.db import models, router, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from .engine.records import Edit, Picture, Placement, Verdict
+from .engine.records import Constraint, ConstraintKind, Declaration, Picture, Placement, Verdict
 
 M = TypeVar("M", bound=models.Model)
 MOST_CRASHES = 3
@@ -105,16 +107,9 @@ class Content(Job):
     encoding = models.CharField(max_length=40)
     descriptor = models.BinaryField()
 
-    # Its `Placement`, which names other contents by digest.
+    declaration = models.JSONField()
     family = models.ForeignKey(Family, models.SET_NULL, null=True, related_name="contents")
-    root = models.CharField(max_length=64, blank=True)
-    parent = models.CharField(max_length=64, blank=True)
-    runner_up = models.CharField(max_length=64, blank=True)
-    stand_in = models.CharField(max_length=64, blank=True)
-    confidence = models.FloatField(null=True)
-    edits = models.JSONField(default=list)
-
-    PLACEMENT_FIELDS = ("family", "root", "parent", "runner_up", "stand_in", "confidence", "edits")
+    lineage = models.JSONField(null=True)  # its `Placement`, which names other contents by digest
 
     objects = ContentQuerySet.as_manager()
 
@@ -126,6 +121,18 @@ class Content(Job):
     def __str__(self) -> str:
         return self.digest
 
+    @classmethod
+    def of(cls, picture: Picture, version: str) -> "Content":
+        return cls(
+            digest=picture.digest,
+            version=version,
+            width=picture.size[0],
+            height=picture.size[1],
+            encoding=picture.encoding,
+            descriptor=picture.descriptor,
+            declaration=astuple(picture.declaration),
+        )
+
     def picture(self) -> Picture:
         return Picture(
             self.digest,
@@ -133,24 +140,20 @@ class Content(Job):
             self.encoding,
             bytes(self.preview.jpeg),
             bytes(self.descriptor),
+            Declaration(*map(tuple, self.declaration)),
         )
 
     def placement(self) -> Placement:
-        return Placement(
-            family=str(self.family_id or self.digest),
-            root=self.root or self.digest,
-            parent=self.parent or None,
-            confidence=self.confidence,
-            runner_up=self.runner_up or None,
-            edits=tuple(Edit(*edit) for edit in self.edits),
-            stand_in=self.stand_in or None,
-        )
+        return Placement.from_dict(self.lineage) if self.lineage else Placement(self.digest, self.digest)
 
-    def place(self, placement: Placement, family_id: int | None) -> None:
-        self.family_id, self.root, self.confidence = family_id, placement.root, placement.confidence
-        self.parent, self.runner_up = placement.parent or "", placement.runner_up or ""
-        self.stand_in = placement.stand_in or ""
-        self.edits = [[edit.kind, edit.words] for edit in placement.edits]
+
+def placements_of(contents: Iterable[Content]) -> dict[str, Placement]:
+    """While new weights are taking over, a stand-in can go before its twins, which then stand alone."""
+    placements = {content.digest: content.placement() for content in contents}
+    return {
+        digest: place if place.stand_in in placements else replace(place, stand_in=None)
+        for digest, place in placements.items()
+    }
 
 
 class Preview(models.Model):
@@ -263,6 +266,27 @@ class Asset(Job):
         return self.state != self.State.PENDING and (
             self.content is None or self.content.stage == Content.Stage.DONE
         )
+
+
+class Decision(models.Model):
+    """A stored `Constraint`. It names contents by digest, so it outlives rebuilds and new weights."""
+
+    kind = models.CharField(max_length=16, choices=[(str(kind), str(kind)) for kind in ConstraintKind])
+    a = models.CharField(max_length=64, db_index=True)
+    b = models.CharField(max_length=64, db_index=True)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Decision {self.pk}: {self.kind}"
+
+    def constraint(self) -> Constraint:
+        return Constraint(ConstraintKind(self.kind), self.a, self.b)
 
 
 class WorkerSighting(models.Model):

@@ -17,7 +17,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from ..models import Asset, Family, Preview
+from ..models import Asset, Content, Family, Preview
 from ..status import troubled_assets, unfinished_assets
 from .access import VIEW_PERMISSION, Visible, visible_assets
 from .panels import asset_url, forest_of, render_panel, standing, with_contents
@@ -160,18 +160,18 @@ class FamilyAdmin(_ReadOnlyPages):
     def list_view(self, request: HttpRequest) -> HttpResponse:
         def show(families: Sequence[Family]) -> list[dict[str, Any]]:
             members = defaultdict(list)
-            in_order = with_contents(Asset.objects.filter(content__family__in=families)).order_by(
-                "content__parent", "pk"
-            )
+            in_order = with_contents(Asset.objects.filter(content__family__in=families)).order_by("pk")
             for visible in visible_assets(request, in_order):
                 if content := visible.asset.content:
-                    members[content.family_id].append((visible, content.root))
+                    members[content.family_id].append((visible, content.placement()))
+            for seen in members.values():
+                seen.sort(key=lambda member: (member[1].parent is not None, not member[1].has_children))
             return [
                 {
                     "id": family.pk,
                     "title": seen[0][0].title,
                     "files": len(seen),
-                    "trees": len({root for _, root in seen}),
+                    "trees": len({place.root for _, place in seen}),
                     "previews": [
                         asset_url(self.admin_site, "preview", one.asset)
                         for one, _ in seen[:_THUMBNAILS_IN_A_ROW]
@@ -186,7 +186,7 @@ class FamilyAdmin(_ReadOnlyPages):
         )
 
     def family_view(self, request: HttpRequest, family_id: int) -> HttpResponse:
-        trees = forest_of(request, self.admin_site, family_id)
+        trees = forest_of(request, self.admin_site, Content.objects.filter(family=family_id))
         if not trees:
             raise Http404("No such family.")
         return self.page(request, "family", f"Family {family_id}", trees=trees)

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from ..drawing import Card, Node, draw_forest
-from ..models import Asset, Content
+from ..models import Asset, Content, placements_of
 from .access import Visible, visible_assets
 
 
@@ -29,26 +29,31 @@ def standing(asset: Asset) -> str:
         return "Skipped"
     if not asset.is_settled or asset.content is None:
         return "Retrying" if asset.trouble else "Pending"
-    content = asset.content
-    if content.family_id is None:
-        return "Alone"
-    if content.stand_in:
+    place = asset.content.placement()
+    if place.stand_in:
         return "Identical"
-    if content.parent:
+    if place.parent:
         return "Derivative"
-    return "Related" if content.confidence is None else "Original"
+    if place.components:
+        return "Composite"
+    if asset.content.family_id is None:
+        return "Alone"
+    return "Original" if place.has_children else "Related"
 
 
 def forest_of(
-    request: HttpRequest, site: AdminSite, family_id: int, current: Asset | None = None
+    request: HttpRequest, site: AdminSite, contents: QuerySet[Content], current: Asset | None = None
 ) -> list[list[Node]]:
-    """Empty if the viewer may see none of the family."""
-    contents = Content.objects.filter(family=family_id).defer("descriptor")
+    """Empty if the viewer may see none of `contents`."""
+    placements = placements_of(contents.defer("descriptor"))
+    donors = {part.donor for place in placements.values() for part in place.components}
     cards = defaultdict(list)
-    for visible in visible_assets(request, with_contents(Asset.objects.filter(content__family=family_id))):
+    for visible in visible_assets(
+        request, with_contents(Asset.objects.filter(content__digest__in=[*placements, *donors]))
+    ):
         if content := visible.asset.content:
             cards[content.digest].append(_card(site, visible, content, current))
-    return draw_forest({content.digest: content.placement() for content in contents}, cards) if cards else []
+    return draw_forest(placements, cards) if cards.keys() & placements.keys() else []
 
 
 def _card(site: AdminSite, visible: Visible, content: Content, current: Asset | None) -> Card:
@@ -63,12 +68,15 @@ def _card(site: AdminSite, visible: Visible, content: Content, current: Asset | 
 
 def render_panel(request: HttpRequest, site: AdminSite, asset: Asset) -> SafeString:
     """The caller has checked that the viewer may see `asset`."""
-    family_id = asset.content.family_id if asset.content and asset.is_settled else None
+    trees = []
+    if (content := asset.content) and asset.is_settled and standing(asset) != "Alone":
+        whole = {"family": content.family_id} if content.family_id else {"pk": content.pk}
+        trees = forest_of(request, site, Content.objects.filter(**whole), asset)
     context: dict[str, Any] = {
         "standing": standing(asset),
         "trouble": asset.trouble,
         "refresh_url": "" if asset.is_settled else asset_url(site, "panel", asset),
         "preview_url": asset_url(site, "preview", asset),
-        "trees": forest_of(request, site, family_id, asset) if family_id else [],
+        "trees": trees,
     }
     return render_to_string("provenance_plugin/admin/panel.html", context)

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ..engine.networks.weights import Weights
+from ..engine.records import MethodName
 from .options import Commands, add_weights_options, existing_folder, new_file
 
 _SKIPS_SHOWN = 10
@@ -17,6 +18,9 @@ def add_to(commands: Commands) -> None:
     parser.add_argument(
         "--html", type=new_file, metavar="FILE", help="write one self-contained page of forests"
     )
+    parser.add_argument(
+        "--method", choices=list(map(str, MethodName)), default="default", help="how to find lineage"
+    )
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     add_weights_options(parser)
     parser.set_defaults(run=run)
@@ -27,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     from ..engine.result import as_json
     from ..engine.stages import Engine
 
-    engine = Engine(Weights(options.weights_dir, options.trunk_dir))
+    engine = Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
     analysis, pictures = analyze_folder(options.folder, engine, progress=not options.quiet)
     result = as_json(analysis)
     summary = _summary(result)

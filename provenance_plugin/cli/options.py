@@ -1,10 +1,14 @@
 """Options that several subcommands share."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..engine.networks.weights import SHIPPED, TRUNK_FILE
+
+if TYPE_CHECKING:
+    from ..training.photos import Photos
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -41,3 +45,39 @@ def add_weights_options(parser: argparse.ArgumentParser) -> None:
         help="weights from `provenance train`",
     )
     add_trunk_option(parser)
+
+
+def positive(number: Callable[[str], float]) -> Callable[[str], float]:
+    def positive_number(text: str) -> float:
+        if not number(text) > 0:
+            raise ValueError(text)
+        return number(text)
+
+    return positive_number
+
+
+def add_photo_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photos", type=existing_folder, metavar="DIR")
+    parser.add_argument("--seed", type=int, default=0)
+    for name, meaning in {
+        "--same-scene": "each hold one scene in several shots",
+        "--same-subject": "each hold one thing in different photographs",
+        "--cross-band": "each hold one view in several spectral bands",
+        "--exclude": "are not to be used",
+    }.items():
+        parser.add_argument(
+            name, action="append", default=[], metavar="GLOB", help=f"subfolders that {meaning}"
+        )
+
+
+def photos_from(options: argparse.Namespace) -> "tuple[Photos, Photos]":
+    """For training, and held out."""
+    from ..training.photos import split_photos
+
+    return split_photos(
+        options.photos.resolve(),
+        options.same_scene,
+        options.same_subject,
+        options.cross_band,
+        options.exclude,
+    )

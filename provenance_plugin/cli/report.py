@@ -27,12 +27,15 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
 
     families = []
     for placements in sorted(by_family.values(), key=len, reverse=True):
-        if (files := sum(len(paths[digest]) for digest in placements)) > 1:
+        files = sum(len(paths[digest]) for digest in placements)
+        donors = [part.donor for place in placements.values() for part in place.components]
+        if files > 1 or donors:
             trees = draw_forest(
-                placements, {digest: _cards(pictures[digest], paths[digest]) for digest in placements}
+                placements,
+                {digest: _cards(pictures[digest], paths[digest]) for digest in [*placements, *donors]},
             )
             shots = f" from {len(trees)} separate shots" if len(trees) > 1 else ""
-            families.append((f"Family of {files} files{shots}", trees))
+            families.append((f"Family of {files} files{shots}" if files > 1 else "Composite", trees))
     context = {
         "title": title,
         "summary": summary,

@@ -1,49 +1,90 @@
 import argparse
+import hashlib
+import shutil
 from pathlib import Path
 
-from ..engine.networks.weights import NETWORKS, Weights
-from .options import Commands, add_trunk_option, existing_folder
+from ..engine.errors import ProvenanceError
+from ..engine.networks.weights import SHIPPED, Weights
+from ..engine.records import EDIT_KINDS, TrunkName, Variant
+from .options import Commands, add_photo_options, add_trunk_option, existing_folder, photos_from, positive
+
+NETWORKS = ("descriptor", "verifier", "lineage", "paper")
 
 
 def add_to(commands: Commands) -> None:
     summary = "train the networks on a folder of photographs"
     parser = commands.add_parser("train", help=summary, description=f"{summary}; run it again to resume")
     parser.add_argument("network", choices=["all", *NETWORKS])
-    parser.add_argument("photos", type=existing_folder, metavar="DIR")
+    add_photo_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the weights go")
     parser.add_argument(
         "--work-dir", type=Path, metavar="DIR", help="simulated data and checkpoints (default: OUT/work)"
     )
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--effort", type=float, default=1, help="scales the amount of data and of training (default: 1)"
+        "--effort", type=positive(float), default=1.0, help="scales the data and the steps (default: 1)"
     )
-    for name, meaning in {
-        "--same-scene": "each hold one scene in several shots",
-        "--same-subject": "each hold one thing in different photographs",
-        "--cross-band": "each hold one view in several spectral bands",
-        "--exclude": "are not to be used",
-    }.items():
-        parser.add_argument(
-            name, action="append", default=[], metavar="GLOB", help=f"subfolders that {meaning}"
-        )
+    parser.add_argument(
+        "--fine-tune",
+        type=existing_folder,
+        nargs="?",
+        const=SHIPPED,
+        metavar="DIR",
+        help="start from these weights, or the shipped ones",
+    )
+    parser.add_argument("--pairs", type=Path, metavar="CSV", help="labelled pairs for the verifier")
+    parser.add_argument(
+        "--trunk", choices=list(map(str, TrunkName)), default="compact", help="the verifier's"
+    )
+    parser.add_argument("--variant", choices=list(map(str, Variant)), default="full", help="the verifier's")
+    parser.add_argument(
+        "--leave-out",
+        action="append",
+        default=[],
+        choices=EDIT_KINDS,
+        help="a kind of edit that the lineage networks are not to see",
+    )
     add_trunk_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    from ..training.depth import train_paper
     from ..training.descriptor import train_descriptor
     from ..training.lineage import train_lineage
-    from ..training.photos import split_photos
     from ..training.run import Run
+    from ..training.tables import read_pairs
     from ..training.verifier import train_verifier
 
-    photos = split_photos(
-        options.photos, options.same_scene, options.same_subject, options.cross_band, options.exclude
+    if options.variant == Variant.GEOMETRY_ONLY and options.trunk != TrunkName.COMPACT:
+        raise ProvenanceError("Only the compact trunk is given the geometry.")
+    photos, pairs = photos_from(options), tuple(read_pairs(options.pairs)) if options.pairs else ()
+    # A folder of their own keeps one set of photographs from resuming on another's simulated data.
+    work = (options.work_dir or options.out / "work") / hashlib.sha256(
+        repr((photos, pairs)).encode()
+    ).hexdigest()[:12]
+    training = Run(
+        *photos,
+        Weights(options.out, options.trunk_dir),
+        work,
+        options.seed,
+        options.effort,
+        frozenset(options.leave_out),
+        Weights(options.fine_tune) if options.fine_tune else None,
     )
-    work = options.work_dir or options.out / "work"
-    training = Run(*photos, Weights(options.out, options.trunk_dir), work, options.seed, options.effort)
-    trainers = {"descriptor": train_descriptor, "verifier": train_verifier, "lineage": train_lineage}
+    # The result is a whole set of weights, also when only one network is trained.
+    options.out.mkdir(parents=True, exist_ok=True)
+    for path in (options.fine_tune or SHIPPED).glob("*.safetensors"):
+        if not (options.out / path.name).exists():
+            shutil.copyfile(path, options.out / path.name)
+
+    trainers = {
+        "descriptor": lambda: train_descriptor(training),
+        "verifier": lambda: train_verifier(
+            training, TrunkName(options.trunk), Variant(options.variant), pairs
+        ),
+        "lineage": lambda: train_lineage(training),
+        "paper": lambda: train_paper(training),
+    }
     for name in NETWORKS if options.network == "all" else [options.network]:
-        figures = ", ".join(f"{figure} {value:.3f}" for figure, value in trainers[name](training).items())
+        figures = ", ".join(f"{figure} {value:.3f}" for figure, value in trainers[name]().items())
         print(f"{name}, on held-out photographs: {figures}", flush=True)

@@ -1,9 +1,10 @@
 """Turns a file's bytes into upright 8-bit RGB, whatever mode and orientation it was saved in."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pillow_heif
@@ -39,6 +40,7 @@ class Decoded:
     lossy: bool
     quantisation: np.ndarray | None  # a JPEG's (8, 8) luminance steps, turned with the picture
     block_origin: tuple[int, int]  # where the 8 px block grid starts once the picture is upright
+    read_xmp: Callable[[], dict[str, Any]]
 
 
 def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
@@ -99,7 +101,14 @@ def _decode(source: Image.Image, header: bytes, reduce_to: int | None) -> Decode
 
     name = "JPEG" if source.format == "MPO" else str(source.format)
     lossy = name in ("JPEG", "JPEG2000", "AVIF", "HEIF") or (name == "WEBP" and b"VP8L" not in header)
-    return Decoded(image, size, name, lossy, steps, origin)
+    return Decoded(image, size, name, lossy, steps, origin, _xmp_reader(source))
+
+
+def _xmp_reader(source: Image.Image) -> Callable[[], dict[str, Any]]:
+    """On an empty image, so that the packet does not keep the full-size pixels alive."""
+    carrier = Image.Image()
+    carrier.info = {"xmp": source.info["xmp"]} if source.info.get("xmp") else {}
+    return carrier.getxmp
 
 
 def fit_within(size: Size, longest: int) -> Size:

@@ -10,11 +10,12 @@ import torch
 
 from .decoding import Decoded, check_length, decode
 from .hardware import best_device
+from .metadata import read_declaration
 from .networks.descriptor import Projection, descriptor_input, pool
 from .networks.mobilenet import MobileNet
 from .networks.weights import Weights, load_into
 from .preview import PREVIEW_SIDE, encode_preview
-from .records import Digest, Picture, Size
+from .records import Declaration, Digest, Picture, Size
 
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the JPEG standard, which libjpeg calls quality 50
 
@@ -28,6 +29,7 @@ class Reduced:
     encoding: str
     preview: bytes
     pixels: np.ndarray
+    declaration: Declaration
 
 
 def digest_of(file: BinaryIO) -> Digest:
@@ -42,7 +44,8 @@ def digest_of(file: BinaryIO) -> Digest:
 def reduce(file: BinaryIO, digest: Digest) -> Reduced:
     decoded = decode(file, reduce_to=PREVIEW_SIDE)
     preview, pixels = encode_preview(decoded.image), descriptor_input(decoded.image)
-    return Reduced(digest, decoded.size, _encoding_in_words(decoded), preview, pixels)
+    declaration = read_declaration(file, decoded)
+    return Reduced(digest, decoded.size, _encoding_in_words(decoded), preview, pixels, declaration)
 
 
 def _encoding_in_words(decoded: Decoded) -> str:
@@ -74,6 +77,6 @@ class Describer:
         pixels = torch.from_numpy(np.stack([item.pixels for item in batch])).to(self._device)
         vectors = self._projection(pool(self._trunk, pixels)).half().cpu().numpy()
         return [
-            Picture(item.digest, item.size, item.encoding, item.preview, vector.tobytes())
+            Picture(item.digest, item.size, item.encoding, item.preview, vector.tobytes(), item.declaration)
             for item, vector in zip(batch, vectors, strict=True)
         ]

@@ -10,6 +10,14 @@ class MissingWeights(ProvenanceError):
     """A network's trained weights could not be loaded."""
 
 
+class Contradiction(ProvenanceError):
+    """A decision cannot hold together with those made before it."""
+
+
+class NotAnalysed(ProvenanceError):
+    """A decision is about a file's content, which is not known yet."""
+
+
 class FileChanged(ProvenanceError):
     """A file that was read earlier is gone, or holds other bytes now."""
 

@@ -1,15 +1,14 @@
 """Runs the stages over a folder, keeping everything in memory."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from .errors import reason_for
 from .index import DescriptorIndex
-from .library import Held, Pair
+from .library import Held, Opener, Pair
 from .records import Digest, Picture, Verdict
 from .result import Analysis
 from .stages import Engine
@@ -18,16 +17,28 @@ T = TypeVar("T")
 
 
 class FolderLibrary:
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
         self.held: dict[Digest, Held] = {}
         self.found: dict[Pair, Verdict] = {}
+        self._engine = engine
         self._index = DescriptorIndex()
         self._digests: list[Digest] = []
 
-    def add(self, held: Held) -> None:
-        self.held[held.picture.digest] = held
-        self._index.add([len(self._digests)], [held.picture.descriptor])
-        self._digests.append(held.picture.digest)
+    def read(self, files: Mapping[str, Opener]) -> tuple[dict[str, Digest], dict[str, str]]:
+        """Add files by name. Gives the digests of those that were read, and reasons for the others."""
+        outcomes, new = self._engine.describe(
+            list(files.values()), known=lambda digests: digests & self.held.keys()
+        )
+        opener_of = dict(zip(outcomes, files.values(), strict=True))
+        for picture in new:
+            self.held[picture.digest] = Held(picture, opener_of[picture.digest])
+            self._index.add([len(self._digests)], [picture.descriptor])
+            self._digests.append(picture.digest)
+        by_name = list(zip(files, outcomes, strict=True))
+        return (
+            {name: outcome for name, outcome in by_name if not isinstance(outcome, Exception)},
+            {name: reason_for(outcome) for name, outcome in by_name if isinstance(outcome, Exception)},
+        )
 
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
         rows = self._index.search([picture.descriptor for picture in pictures])
@@ -53,20 +64,12 @@ def files_under(folder: Path) -> list[Path]:
 def analyze_folder(
     folder: Path, engine: Engine, progress: bool = False
 ) -> tuple[Analysis, dict[Digest, Picture]]:
-    library = FolderLibrary()
+    library = FolderLibrary(engine)
     digests, skipped = {}, {}
     for paths in _in_batches(files_under(folder), 96, "Reading", progress):
-        openers = [partial(_open, path) for path in paths]
-        outcomes, new = engine.describe(openers, known=lambda digests: digests & library.held.keys())
-        for path, outcome in zip(paths, outcomes, strict=True):
-            name = path.relative_to(folder).as_posix()
-            if isinstance(outcome, Exception):
-                skipped[name] = reason_for(outcome)
-            else:
-                digests[name] = outcome
-        opener_of = dict(zip(outcomes, openers, strict=True))
-        for picture in new:
-            library.add(Held(picture, opener_of[picture.digest]))
+        read, unread = library.read({path.relative_to(folder).as_posix(): opener_for(path) for path in paths})
+        digests |= read
+        skipped |= unread
 
     pictures = {digest: held.picture for digest, held in library.held.items()}
     for batch in _in_batches(list(pictures.values()), 32, "Comparing", progress):
@@ -75,8 +78,8 @@ def analyze_folder(
     return Analysis(digests, engine.rebuild(list(pictures.values()), verdicts), verdicts, skipped), pictures
 
 
-def _open(path: Path) -> BinaryIO:
-    return path.open("rb")
+def opener_for(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _in_batches(items: Sequence[T], size: int, title: str, progress: bool) -> Iterator[Sequence[T]]:

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 Size = tuple[int, int]  # width, height
 Digest = str  # SHA-256 of a file's bytes, in hexadecimal
+
+# What the lineage network names. Geometric edits need no network: the alignment shows them.
+EDIT_KINDS = ("tone", "colour", "greyscale", "negative", "blur", "sharpen", "overlay", "retouch")
 
 
 class Relation(StrEnum):
@@ -12,6 +16,52 @@ class Relation(StrEnum):
     DERIVATIVE = "derivative"
     SAME_SCENE = "same-scene"
     COMPONENT = "component"
+
+
+class MethodName(StrEnum):
+    DEFAULT = "default"
+    PAPER = "paper"
+    PAPER_GCN = "paper-gcn"
+    PAPER_HGNN = "paper-hgnn"
+    ORIENTED_KRUSKAL = "oriented-kruskal"
+
+
+class TrunkName(StrEnum):
+    COMPACT = "compact"
+    RESNET34 = "resnet34"
+    VGG16 = "vgg16"
+
+
+class Variant(StrEnum):
+    """ST-CCNN and its ablations."""
+
+    FULL = "full"
+    NO_CROSS = "no-cross"
+    NO_TRANSFORMERS = "no-transformers"
+    BOTH_TRANSFORMERS = "both-transformers"
+    TWO_CHANNEL = "two-channel"
+    GEOMETRY_ONLY = "geometry-only"  # no pictures at all: what registration alone can tell
+
+
+class ConstraintKind(StrEnum):
+    ORIGINAL = "original"  # a is the root of its tree
+    PARENT = "parent"  # b was made from a
+    TOGETHER = "together"  # one tree
+    SEPARATE_SHOTS = "separate-shots"  # one family, two trees
+    UNRELATED = "unrelated"  # two families
+
+
+class Caveat(StrEnum):
+    DIRECTION = "direction-unclear"
+    SIBLINGS = "siblings"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a file's own metadata says of its descent. Anyone can write it, so it is never obeyed."""
+
+    ids: tuple[str, ...] = ()
+    parent_ids: tuple[str, ...] = ()  # the most specific first
 
 
 @dataclass(frozen=True)
@@ -23,6 +73,7 @@ class Picture:
     encoding: str  # in words: "JPEG at quality 85"
     preview: bytes  # a small JPEG, which both people and the verifier look at
     descriptor: bytes  # a unit vector in float16
+    declaration: Declaration = Declaration()
 
 
 @dataclass(frozen=True)
@@ -44,9 +95,27 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Constraint:
+    """What a person has decided about one file or two."""
+
+    kind: ConstraintKind
+    a: Digest
+    b: Digest  # the same as `a` for ORIGINAL
+
+
+@dataclass(frozen=True)
 class Edit:
     kind: str  # for programs: "crop"
     words: str  # for people: "cropped to 62%"
+
+
+@dataclass(frozen=True)
+class Component:
+    """A picture that supplied a part of a composite."""
+
+    donor: Digest
+    region: tuple[float, ...]  # left, top, right and bottom, as shares of the composite's size
+    score: float
 
 
 @dataclass(frozen=True)
@@ -60,3 +129,22 @@ class Placement:
     runner_up: Digest | None = None
     edits: tuple[Edit, ...] = ()
     stand_in: Digest | None = None  # a file with the very same pixels, whose lineage holds for this one
+    has_children: bool = False
+    caveat: Caveat | None = None
+    decided: bool = False  # a person named the parent or, for a root, the original
+    declared_parent: Digest | None = None
+    declaration_conflicts: bool = False  # the declared parent is not among its ancestors
+    components: tuple[Component, ...] = ()
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Placement":
+        """Undoes `dataclasses.asdict`, also after a trip through JSON."""
+        nested = {
+            "edits": tuple(Edit(**edit) for edit in fields["edits"]),
+            "caveat": fields["caveat"] and Caveat(fields["caveat"]),
+            "components": tuple(
+                Component(part["donor"], tuple(part["region"]), part["score"])
+                for part in fields["components"]
+            ),
+        }
+        return cls(**fields | nested)

@@ -33,7 +33,18 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
             "family": families.setdefault(place.family, len(families) + 1),
             "tree": trees.setdefault(place.root, len(trees) + 1),
         }
-        images.append({"path": head, **ids, **_lineage(place, heads)})
+        images.append({"path": head, **ids, **_lineage(place, heads), **_declared(place, heads)})
+        matches += [
+            {
+                "a": heads[part.donor],
+                "b": head,
+                "relation": Relation.COMPONENT,
+                "score": round(part.score, 6),
+                "region": list(part.region),
+            }
+            for part in place.components
+            if part.donor in heads
+        ]
         for twin in twins:
             images.append({"path": twin, **ids, "parent": head, "confidence": 1.0, "edits": []})
             matches.append({"a": head, "b": twin, "relation": Relation.IDENTICAL, "score": 1.0})
@@ -43,6 +54,8 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
             continue
         pair = dict(zip("ab", sorted((heads[first], heads[second])), strict=True))
         ours, theirs = analysis.placements[first], analysis.placements[second]
+        if {first, second} & {part.donor for part in ours.components + theirs.components}:
+            continue
         if ours.root == theirs.root:
             if verdict.derivative > 0.5:
                 matches.append(
@@ -67,11 +80,19 @@ def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
         return {"parent": None}
     return {
         "parent": heads[place.parent],
-        "confidence": round(place.confidence or 0, 4),
+        **({} if place.confidence is None else {"confidence": round(place.confidence, 4)}),
         "runner_up": heads.get(place.runner_up or ""),
         "edits": [edit.kind for edit in place.edits],
         "explanation": ", ".join(edit.words for edit in place.edits),
+        "caveat": place.caveat,
+        "decided": place.decided,
     }
+
+
+def _declared(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
+    if place.declared_parent is None or place.declared_parent not in heads:
+        return {}
+    return {"declared": {"parent": heads[place.declared_parent], "conflict": place.declaration_conflicts}}
 
 
 def _best_between_stacks(analysis: Analysis) -> dict[tuple[Digest, Digest], Verdict]:

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
@@ -12,11 +12,12 @@ from cachetools import LRUCache
 from .describing import Describer, Reduced, digest_of, reduce
 from .hardware import best_device, core_count, use_one_thread_per_call
 from .library import Library, Opener, Pair
-from .lineage.forest import Forester
+from .lineage.forest import rebuild_forests
+from .lineage.methods import load_method
 from .matching.candidates import Shortlist
 from .matching.verifier import Verifier
 from .networks.weights import Weights
-from .records import Digest, Picture, Placement, Verdict
+from .records import Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 8
@@ -26,20 +27,20 @@ _REMEMBERED_MISSES = 100_000
 class Engine:
     """Create it in the process that uses it: its threads and CUDA context do not survive a fork."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, method: MethodName = MethodName.DEFAULT) -> None:
         use_one_thread_per_call()
-        self.version = weights.version()
+        self.version = weights.version(method)
         self.device = str(best_device())
         self._threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
         self._describer = Describer(weights)
         self._verifier = Verifier(weights, self._threads)
-        self._forester = Forester(weights)
+        self._method = cache(partial(load_method, method, weights))
         # Pairs without a verdict are not stored, but each comes up twice: once from either side.
         self._hopeless: LRUCache[Pair, bool] = LRUCache(_REMEMBERED_MISSES)
 
     def warm_up(self) -> None:
         """Load now what would otherwise delay the first family."""
-        self._forester.network  # noqa: B018
+        self._method()
 
     def describe(
         self, files: Sequence[Opener], known: Callable[[set[Digest]], Collection[Digest]]
@@ -77,15 +78,17 @@ class Engine:
                 pair for _, pair in asked if pair not in new and pair not in self._hopeless
             )
             stored = library.verdicts(open_pairs)
-            new |= self._verify([pair for pair in open_pairs if pair not in stored], library)
+            new |= self.verify([pair for pair in open_pairs if pair not in stored], library)
             for shortlist, pair in asked:
                 verdict = new.get(pair) or stored.get(pair)
                 shortlist.record(related=verdict is not None and verdict.related)
         return list(new.values())
 
-    def rebuild(self, pictures: Sequence[Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Placement]:
-        """`pictures` must hold everything that is related to any of them; `verdicts`, all between them."""
-        return self._forester.rebuild(pictures, verdicts)
+    def rebuild(
+        self, pictures: Sequence[Picture], verdicts: Sequence[Verdict], constraints: Sequence[Constraint] = ()
+    ) -> dict[Digest, Placement]:
+        """`pictures` must hold everything that is related to any of them; the others, all between them."""
+        return rebuild_forests(self._method, pictures, verdicts, constraints)
 
     def _describe_batch(self, files: dict[Digest, BinaryIO]) -> dict[Digest, Picture | Exception]:
         reduced = {digest: _or_error(reduce, file, digest) for digest, file in files.items()}
@@ -93,7 +96,8 @@ class Engine:
         errors = {digest: item for digest, item in reduced.items() if isinstance(item, Exception)}
         return {**errors, **{picture.digest: picture for picture in pictures}}
 
-    def _verify(self, pairs: Sequence[Pair], library: Library) -> dict[Pair, Verdict]:
+    def verify(self, pairs: Sequence[Pair], library: Library) -> dict[Pair, Verdict]:
+        """Pairs that cannot be registered at all get no verdict."""
         held = library.fetch({digest for pair in pairs for digest in pair})
         pairs = [(a, b) for a, b in pairs if a in held and b in held]
         verdicts = {(verdict.a, verdict.b): verdict for verdict in self._verifier.verify(pairs, held)}

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
-from ..engine.records import Digest, Placement
+from ..engine.records import Constraint, Digest, Placement
 from ..engine.stages import Engine
-from ..models import Content, Family, Match, afresh, exclusively
+from ..models import Content, Decision, Family, Match, afresh, exclusively
 from .leases import Lease
 
 
@@ -18,16 +18,28 @@ class _Reach:
 
     asset_counts: dict[int, int]  # by content id; 0 for content that is about to go
     match_count: int
+    constraints: list[Constraint]
 
     @classmethod
     def around(cls, content_ids: Collection[int]) -> "_Reach":
         reached, frontier = set(content_ids), set(content_ids)
         while frontier:
-            links = Match.objects.filter(Q(a__in=frontier) | Q(b__in=frontier), related=True)
-            frontier = {end for link in links.values_list("a", "b") for end in link} - reached
+            matches = Match.objects.filter(Q(a__in=frontier) | Q(b__in=frontier), related=True)
+            decided = {digest for pair in _decisions_on(frontier).values_list("a", "b") for digest in pair}
+            frontier = {end for pair in matches.values_list("a", "b") for end in pair}
+            frontier |= set(Content.objects.filter(digest__in=decided).values_list("pk", flat=True))
+            frontier -= reached
             reached |= frontier
-        counts = Content.objects.filter(pk__in=reached).values_list("pk", Count("assets"))
-        return cls(dict(counts), Match.objects.filter(a__in=reached).count())
+        return cls(
+            dict(Content.objects.filter(pk__in=reached).values_list("pk", Count("assets"))),
+            Match.objects.filter(a__in=reached).count(),
+            [decision.constraint() for decision in _decisions_on(reached)],
+        )
+
+
+def _decisions_on(content_ids: Collection[int]) -> QuerySet[Decision]:
+    digests = Content.objects.filter(pk__in=content_ids).values("digest")
+    return Decision.objects.filter(Q(a__in=digests) | Q(b__in=digests))
 
 
 def place_contents(lease: Lease[Content], engine: Engine) -> None:
@@ -41,7 +53,11 @@ def place_contents(lease: Lease[Content], engine: Engine) -> None:
         for match in Match.objects.filter(a__in=members)
         if match.b_id in members
     ]
-    placements = engine.rebuild([content.picture() for content in members.values()], verdicts)
+    pictures = {content.digest: content.picture() for content in members.values()}
+    constraints = [
+        constraint for constraint in reach.constraints if {constraint.a, constraint.b} <= pictures.keys()
+    ]
+    placements = engine.rebuild(list(pictures.values()), verdicts, constraints)
 
     with exclusively():
         if _Reach.around(start) != reach:
@@ -70,7 +86,6 @@ def _store(
             family_id = former.most_common(1)[0][0] if former else Family.objects.create().pk
             taken.add(family_id)
         for content in members:
-            before = content.placement()
-            content.place(placements[content.digest], family_id)
-            if content.placement() != before:
-                content.save(update_fields=Content.PLACEMENT_FIELDS)
+            placement = placements[content.digest]
+            if (content.family_id, content.placement()) != (family_id, placement):
+                Content.objects.filter(pk=content.pk).update(family=family_id, lineage=asdict(placement))

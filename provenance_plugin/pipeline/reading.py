@@ -75,17 +75,7 @@ def _store(pictures: Collection[Picture], version: str) -> None:
     new = {picture.digest: picture for picture in pictures}
     for digest in Content.objects.filter(version=version, digest__in=new).values_list("digest", flat=True):
         del new[digest]
-    contents = Content.objects.bulk_create(
-        Content(
-            digest=picture.digest,
-            version=version,
-            width=picture.size[0],
-            height=picture.size[1],
-            encoding=picture.encoding,
-            descriptor=picture.descriptor,
-        )
-        for picture in new.values()
-    )
+    contents = Content.objects.bulk_create(Content.of(picture, version) for picture in new.values())
     Preview.objects.bulk_create(
         Preview(content=content, jpeg=new[content.digest].preview) for content in contents
     )

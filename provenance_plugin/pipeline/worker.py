@@ -8,6 +8,7 @@ from functools import partial
 from django.db.models import QuerySet
 
 from ..conf import config
+from ..engine.records import MethodName
 from ..engine.stages import Engine
 from ..models import Asset, Content, WorkerSighting, exclusively
 from .leases import J, Lease, leased
@@ -21,7 +22,7 @@ _SIGHTING_SECONDS = 60
 
 class Worker:
     def __init__(self) -> None:
-        self.engine = Engine(config().weights)
+        self.engine = Engine(config().weights, MethodName(config().method))
         self._library = DatabaseLibrary(self.engine.version)
         self._next_sighting = 0.0
         with exclusively():

@@ -55,6 +55,10 @@ def train_descriptor(run: Run) -> dict[str, float]:
     with torch.no_grad():
         projection.linear.weight.copy_(torch.linalg.eigh(torch.cov(whitened.mean(1).T))[1][:, -DIMENSIONS:].T)
         projection.linear.bias.zero_()
+        if run.start:
+            run.load_start("descriptor", projection)
+            projection.to(device).linear.bias.add_(projection.linear.weight @ mean)
+            projection.linear.weight.copy_(projection.linear.weight @ whiten.T.inverse())
 
     def loss(rng: Generator) -> Tensor:
         chosen = rng.permutation(len(views))[:1024]

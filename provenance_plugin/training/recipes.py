@@ -61,8 +61,7 @@ TABLE_PHOTOMETRIC: Recipe = dict.fromkeys(
 )
 TABLE_GEOMETRIC: Recipe = dict.fromkeys([edits.table_translate, edits.table_scale, edits.table_rotate], 1)
 
-# Edits that the lineage network learns to name. Geometry needs no learning: the alignment shows it.
-EDIT_KINDS: Mapping[EditFunction, str] = {
+KIND_OF: Mapping[EditFunction, str] = {
     edits.tone: "tone",
     edits.gamma: "tone",
     edits.table_brightness: "tone",
@@ -96,9 +95,13 @@ def apply_recipe(image: Image.Image, rng: Generator, recipe: Recipe, count: int)
         edit = pick(rng, list(left), list(left.values()))
         del left[edit]
         image = edit(image, rng)
-        if edit in EDIT_KINDS:
-            kinds.add(EDIT_KINDS[edit])
+        if edit in KIND_OF:
+            kinds.add(KIND_OF[edit])
     return Edited(image, frozenset(kinds))
+
+
+def without(recipe: Recipe, kinds: frozenset[str]) -> Recipe:
+    return {edit: weight for edit, weight in recipe.items() if KIND_OF.get(edit) not in kinds}
 
 
 def disguise(image: Image.Image, rng: Generator, backdrop: Image.Image) -> Image.Image:

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from ..engine.hardware import best_device, core_count, use_one_thread_per_call
-from ..engine.networks.weights import Weights
+from ..engine.networks.weights import Weights, load_into
 from .photos import Photos
 
 T = TypeVar("T")
@@ -32,6 +32,8 @@ class Run:
     work: Path  # simulated data and checkpoints, from which an interrupted run goes on
     seed: int
     effort: float  # scales both the amount of data and the number of steps
+    left_out: frozenset[str] = frozenset()  # kinds of edit that the lineage networks must not see
+    start: Weights | None = None  # to fine-tune
 
     def scaled(self, amount: int) -> int:
         return max(2, round(amount * self.effort))
@@ -50,6 +52,11 @@ class Run:
             list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))
         return [example for path in shards for example in pickle.loads(path.read_bytes())]
 
+    def load_start(self, name: str, network: nn.Module) -> None:
+        if self.start:
+            load_into(network, self.start.trained(name))
+            dict(network.named_buffers()).get("temperature", torch.ones(())).fill_(1)
+
     def fit(
         self,
         name: str,
@@ -64,7 +71,10 @@ class Run:
         optimiser = torch.optim.AdamW(
             network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
         )
-        checkpoint = self.work / f"{name}-{self.seed}-{steps}.checkpoint"
+        if self.start:
+            learning_rate /= 5
+        options = [name, self.seed, steps, *sorted(self.left_out), *["fine-tuned"] * bool(self.start)]
+        checkpoint = self.work / f"{'-'.join(map(str, options))}.checkpoint"
         for step in _resumable_steps(name, steps, checkpoint, network, optimiser):
             torch.manual_seed(self.seed * steps + step)
             for group in optimiser.param_groups:
@@ -75,13 +85,13 @@ class Run:
             optimiser.step()
         network.eval()
 
-    def save(self, name: str, network: nn.Module) -> None:
+    def save(self, name: str, network: nn.Module, **metadata: str) -> None:
         self.weights.folder.mkdir(parents=True, exist_ok=True)
         tensors = {
             key: (value.half() if value.dim() > 1 else value).cpu().contiguous()
             for key, value in network.state_dict().items()
         }
-        save_file(tensors, self.weights.folder / f"{name}.safetensors")
+        save_file(tensors, self.weights.folder / f"{name}.safetensors", metadata or None)
 
 
 def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:

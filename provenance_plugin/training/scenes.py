@@ -1,7 +1,6 @@
 """Small sets of pictures whose relations are known, for the verifier to learn from."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from pathlib import Path
 
 from numpy.random import Generator
@@ -13,17 +12,9 @@ from .chance import pick
 from .photos import Group, Photos, load_photo
 from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
 from .saving import reopen, save_copy, save_lossless, save_original
+from .tables import Label
 
 _IN_FRAME: Recipe = dict.fromkeys([edits.tone, edits.gamma, edits.downscale, edits.sharpen, edits.blur], 1)
-
-
-class Label(IntEnum):
-    """The first three are the network's classes, in order."""
-
-    UNRELATED = 0
-    SAME_SCENE = 1
-    DERIVATIVE = 2
-    NOT_DERIVATIVE = 3
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Simulated trees: an original, and files made from it and from each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numpy.random import Generator
@@ -8,8 +9,18 @@ from PIL import Image, ImageOps
 from . import edits
 from .chance import pick
 from .photos import Photos, load_master, load_photo
-from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, apply_recipe
+from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe
 from .saving import reopen, save_copy, save_lossless, save_original
+
+# The phylogeny paper's six trees of five files, as lists of parents.
+PAPER_SHAPES = {
+    "A": (-1, 0, 0, 0, 0),
+    "B": (-1, 0, 0, 0, 1),
+    "C": (-1, 0, 0, 1, 1),
+    "D": (-1, 0, 0, 1, 2),
+    "E": (-1, 0, 1, 2, 2),
+    "F": (-1, 0, 1, 2, 3),
+}
 
 
 @dataclass(frozen=True)
@@ -48,16 +59,35 @@ def everyday_tree(photo: Image.Image, backdrop: Image.Image, rng: Generator) -> 
 
 
 def small_lossless_tree(photo: Image.Image, rng: Generator) -> Tree:
-    """The phylogeny paper's protocol: 96 px pictures, one edit at a time, and no compression noise."""
-    image = ImageOps.fit(photo, (96, 96), Image.Resampling.LANCZOS, bleed=rng.uniform(0, 0.35))
+    image = paper_sized(photo, rng)
     recipe = pick(
         rng, [TABLE_PHOTOMETRIC, TABLE_GEOMETRIC, {**TABLE_PHOTOMETRIC, **TABLE_GEOMETRIC}], [4, 4, 1]
     )
-    tree = Tree([save_lossless(image, rng)], [-1], [frozenset()])
-    for _ in range(rng.integers(4, 6)):
-        parent = int(rng.integers(len(tree.files)))
+    return paper_tree(image, any_shape(int(rng.integers(5, 7)), rng), recipe, rng)
+
+
+def paper_sized(photo: Image.Image, rng: Generator, bleed: float | None = None) -> Image.Image:
+    return ImageOps.fit(
+        photo, (96, 96), Image.Resampling.LANCZOS, rng.uniform(0, 0.35) if bleed is None else bleed
+    )
+
+
+def any_shape(files: int, rng: Generator) -> list[int]:
+    return [-1, *(int(rng.integers(file)) for file in range(1, files))]
+
+
+def depths_of(parents: Sequence[int]) -> list[int]:
+    depths: list[int] = []
+    for parent in parents:
+        depths.append(0 if parent < 0 else depths[parent] + 1)
+    return depths
+
+
+def paper_tree(image: Image.Image, parents: Sequence[int], recipe: Recipe, rng: Generator) -> Tree:
+    """The phylogeny paper's protocol: one edit at a time, and no compression noise."""
+    tree = Tree([save_lossless(image, rng)], list(parents), [frozenset()])
+    for parent in parents[1:]:
         edited = apply_recipe(reopen(tree.files[parent]), rng, recipe, 1)
         tree.files.append(save_lossless(edited.image, rng))
-        tree.parents.append(parent)
         tree.edit_kinds.append(edited.kinds)
     return tree

@@ -1,8 +1,9 @@
 """Trains ST-CCNN on the very views that the engine would build for simulated scenes."""
 
 import io
+from collections.abc import Sequence
 from functools import cache, partial
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import torch
@@ -11,20 +12,26 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..engine.describing import Describer, reduce, vector_of
+from ..engine.errors import UnreadablePicture
 from ..engine.hardware import best_device
-from ..engine.matching.pair_view import Landmarks, PairView, find_lead, view_pair
+from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
 from ..engine.networks.descriptor import Projection
-from ..engine.networks.stccnn import STCCNN
+from ..engine.networks.stccnn import STCCNN, network_inputs
+from ..engine.networks.trunks import HUB_REPOSITORIES
 from ..engine.networks.weights import Weights, load_into
 from ..engine.preview import open_preview
+from ..engine.records import TrunkName, Variant
 from .descriptor import pooled_views
 from .photos import Photos
 from .run import Run
-from .scenes import Label, SceneMaker
+from .scenes import Scene, SceneMaker
+from .tables import Label, LabelledPair
 
 SCENES = 9000
 STEPS = 5000
 BATCH = 96
+
+Example = tuple[np.ndarray, ...]  # the network's inputs, then the label
 
 
 @cache
@@ -32,14 +39,10 @@ def _describer(weights: Weights) -> Describer:
     return Describer(weights)
 
 
-def _labelled_views(
-    maker: SceneMaker, weights: Weights, index: int, rng: Generator
-) -> list[tuple[PairView, Label]]:
-    scene = maker.any_scene(rng)
+def _scene_examples(scene: Scene, weights: Weights, trunk: TrunkName, rng: Generator) -> list[Example]:
     captures = [capture for capture, files in enumerate(scene.captures) for _ in files]
-    pictures = _describer(weights).describe(
-        [reduce(io.BytesIO(file), "") for files in scene.captures for file in files]
-    )
+    reduced = [reduce(io.BytesIO(file), "") for files in scene.captures for file in files]
+    pictures = _describer(weights).describe(reduced)
     greys = [open_preview(picture.preview, "L") for picture in pictures]
     landmarks = [Landmarks.of(grey) for grey in greys]
     examples = []
@@ -51,8 +54,28 @@ def _labelled_views(
         label = Label.DERIVATIVE if captures[a] == captures[b] else scene.between
         # A copy that was registered wrongly would teach the network to accept what does not agree.
         if label != Label.DERIVATIVE or view.agreement > (0.2 if lead.registrations[0].inliers > 15 else 0.4):
-            examples.append((view, label))
+            examples.append(
+                (*network_inputs(trunk, view, [pictures[a].preview, pictures[b].preview]), np.array(label))
+            )
     return examples
+
+
+def _simulated(
+    maker: SceneMaker, weights: Weights, trunk: TrunkName, index: int, rng: Generator
+) -> list[Example]:
+    return _scene_examples(maker.any_scene(rng), weights, trunk, rng)
+
+
+def _labelled(
+    pairs: Sequence[LabelledPair], weights: Weights, trunk: TrunkName, index: int, rng: Generator
+) -> list[Example]:
+    pair = pairs[index]
+    try:
+        return _scene_examples(
+            Scene([[pair.a.read_bytes()], [pair.b.read_bytes()]], pair.label), weights, trunk, rng
+        )
+    except UnreadablePicture as error:
+        raise UnreadablePicture(f"{pair.a} or {pair.b}: {error}") from error
 
 
 def _scene_maker(run: Run, name: str, photos: Photos) -> SceneMaker:
@@ -73,49 +96,62 @@ def _scene_maker(run: Run, name: str, photos: Photos) -> SceneMaker:
     return SceneMaker(photos, lookalikes)
 
 
-def examples(run: Run, name: str, photos: Photos, scenes: int) -> list[Tensor]:
+def examples(
+    run: Run, name: str, photos: Photos, scenes: int, trunk: TrunkName, pairs: Sequence[LabelledPair] = ()
+) -> list[Tensor]:
     """Streams, maps, geometry and labels, each stacked."""
-    make = partial(_labelled_views, _scene_maker(run, name, photos), run.weights)
-    pairs = [pair for scene in run.simulate(f"pairs-{name}", make, scenes) for pair in scene]
-    columns = zip(
-        *((view.streams, view.maps, view.geometry, int(label)) for view, label in pairs), strict=True
-    )
-    return [torch.from_numpy(np.stack(column)).to(best_device()) for column in columns]
+    simulate = partial(_simulated, _scene_maker(run, name, photos), run.weights, trunk)
+    rows = list(chain(*run.simulate(f"pairs-{trunk}-{name}", simulate, run.scaled(scenes))))
+    if labelled := list(
+        chain(*run.simulate(f"labelled-{trunk}", partial(_labelled, pairs, run.weights, trunk), len(pairs)))
+    ):
+        # Repeated, so that a few real pairs are not lost among the simulated ones.
+        rows += labelled * min(20, 1 + len(rows) // (4 * len(labelled)))
+    return [torch.from_numpy(np.stack(column)).to(best_device()) for column in zip(*rows, strict=True)]
 
 
 def _loss(logits: Tensor, labels: Tensor) -> Tensor:
     logs = logits.log_softmax(1)
-    not_derivative = logs[:, : Label.DERIVATIVE].logsumexp(1, keepdim=True)
-    return F.nll_loss(torch.cat([logs, not_derivative], 1), labels)
+    not_derivative, near_duplicate = (
+        logs[:, side].logsumexp(1, keepdim=True) for side in (slice(2), slice(1, 3))
+    )
+    return F.nll_loss(torch.cat([logs, not_derivative, near_duplicate], 1), labels)
 
 
-def train_verifier(run: Run) -> dict[str, float]:
-    streams, maps, geometry, labels = examples(run, "training", run.training, run.scaled(SCENES))
-    *held_out, held_out_labels = examples(run, "held-out", run.held_out, run.scaled(SCENES // 10))
+def train_verifier(
+    run: Run, trunk: TrunkName, variant: Variant, pairs: Sequence[LabelledPair]
+) -> dict[str, float]:
+    *held_out, held_out_labels = examples(run, "held-out", run.held_out, SCENES // 10, trunk)
+    streams, maps, geometry, labels = examples(run, "training", run.training, SCENES, trunk, pairs)
     torch.manual_seed(run.seed)
-    network = STCCNN()
+    pretrained = run.weights.trunk(HUB_REPOSITORIES[trunk]) if trunk in HUB_REPOSITORIES else None
+    network = STCCNN(trunk, variant, pretrained)
+    run.load_start("verifier", network)
+    # The paper's trunks take the paper's settings.
+    batch, learning_rate = (8, 5e-4) if pretrained else (BATCH, 3e-3)
 
     def loss(rng: Generator) -> Tensor:
-        chosen = rng.integers(len(labels), size=BATCH)
+        chosen = rng.integers(len(labels), size=batch)
         flips, transposed = [axis for axis in (2, 3) if rng.random() < 0.5], rng.random() < 0.5
         pictures = [(side[chosen].mT if transposed else side[chosen]).flip(flips) for side in (streams, maps)]
         with torch.autocast(best_device().type, torch.bfloat16):
             logits = network(*pictures, geometry[chosen])
         return _loss(logits, labels[chosen])
 
-    run.fit("verifier", network, loss, run.scaled(STEPS), learning_rate=3e-3, weight_decay=0.05)
+    steps = run.scaled(STEPS * BATCH // batch)
+    run.fit(f"verifier-{trunk}-{variant}", network, loss, steps, learning_rate, weight_decay=0.05)
     with torch.no_grad():
         logits = torch.cat(
-            [network(*batch) for batch in zip(*(side.split(256) for side in held_out), strict=True)]
+            [network(*part) for part in zip(*(side.split(batch) for side in held_out), strict=True)]
         )
-    network.temperature.fill_(
-        min(np.arange(0.7, 3, 0.05), key=lambda scale: float(_loss(logits / scale, held_out_labels)))
-    )
-    run.save("verifier", network)
+    temperature = min(np.arange(1, 3, 0.05), key=lambda scale: float(_loss(logits / scale, held_out_labels)))
+    network.temperature.fill_(temperature)
+    run.save("verifier", network, architecture=f"{trunk} {variant}")
 
-    accused = (logits / network.temperature).softmax(1)[:, Label.DERIVATIVE] > 0.5
+    accused = (logits / temperature).softmax(1)[:, Label.DERIVATIVE] > 0.5
     copies = held_out_labels == Label.DERIVATIVE
     return {
         "derivative precision": float(copies[accused].float().mean()),
         "derivative recall": float(accused[copies].float().mean()),
+        "log loss": float(_loss(logits / temperature, held_out_labels)),
     }

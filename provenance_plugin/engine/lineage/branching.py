@@ -32,9 +32,11 @@ def best_parents(edges: np.ndarray, roots: np.ndarray) -> list[int | None]:
     """Each file's parent in the single-rooted tree of highest score."""
     possible = np.isfinite(edges)
     # A second root must cost more than any choice of edges could gain.
-    toll = len(roots) * (np.ptp(np.r_[edges[possible], roots]) + 1)
+    toll = len(roots) * (np.ptp(np.r_[edges[possible], roots[np.isfinite(roots)]]) + 1)
     graph = nx.DiGraph()
-    graph.add_weighted_edges_from((-1, child, float(score - toll)) for child, score in enumerate(roots))
+    graph.add_weighted_edges_from(
+        (-1, int(child), float(roots[child] - toll)) for child in np.flatnonzero(np.isfinite(roots))
+    )
     graph.add_weighted_edges_from((int(a), int(b), float(edges[a, b])) for a, b in np.argwhere(possible))
     parents = {child: parent for parent, child in nx.maximum_spanning_arborescence(graph).edges}
     return [None if parents[child] < 0 else parents[child] for child in range(len(roots))]

@@ -20,9 +20,15 @@ _WORDS = {
 
 
 def describe_edits(
-    parent: Picture, child: Picture, alignment: np.ndarray, seen: Collection[str]
+    parent: Picture, child: Picture, alignment: np.ndarray | None, seen: Collection[str]
 ) -> tuple[Edit, ...]:
     """`alignment` runs from parent to child; `seen` holds the kinds that the lineage network found."""
+    named = [Edit(kind, words) for kind, words in _WORDS.items() if kind in seen]
+    moved = [] if alignment is None else _geometric_edits(parent, child, alignment)
+    return (*moved, *named, Edit("resave", f"saved as {child.encoding}"))
+
+
+def _geometric_edits(parent: Picture, child: Picture, alignment: np.ndarray) -> list[Edit]:
     shared = overlap(alignment)
     shape = shape_of(in_pixels(alignment, parent.size, child.size), shared * parent.size)
     kept, filled = area(shared), area(overlap(inverse(alignment)))
@@ -39,7 +45,5 @@ def describe_edits(
         (shape.scale < 0.985, "downscale", f"reduced to {shape.scale:.0%}"),
         (shape.scale > 1.015, "upscale", f"enlarged to {shape.scale:.0%}"),
         (filled < 0.98 and not (tilted or skewed), "border", "border or backdrop added"),
-        *((kind in seen, kind, words) for kind, words in _WORDS.items()),
-        (True, "resave", f"saved as {child.encoding}"),
     ]
-    return tuple(Edit(kind, words) for applies, kind, words in found if applies)
+    return [Edit(kind, words) for applies, kind, words in found if applies]

@@ -10,7 +10,7 @@ from PIL import Image
 from ..decoding import Decoded
 from ..geometry import UNIT_CORNERS, area, in_pixels, inverse, overlap, shape_of
 from ..preview import open_preview
-from .noise_evidence import NOISE_WIDTH, noise_evidence
+from .noise_evidence import NOISE_WIDTH, RESIDUAL_AT, noise_evidence
 from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
 from .tile import TILE_SIDE, cut_tile
 
@@ -36,6 +36,12 @@ def measure(a: FullPicture, b: FullPicture, alignment: np.ndarray) -> np.ndarray
     """(2, EVIDENCE_WIDTH) float16: for `a` as the parent of `b`, then for the reverse."""
     both = np.stack([_as_parent(a, b, alignment), _as_parent(b, a, inverse(alignment))])
     return np.nan_to_num(both).clip(-100, 100).astype(np.float16)
+
+
+def dissimilarity(evidence: np.ndarray) -> float:
+    """Of one direction's evidence: how far the parent, with the edit replayed, stays from the child."""
+    has_tile = evidence[0]
+    return float(evidence[_GEOMETRY_WIDTH + OVERVIEW_WIDTH + RESIDUAL_AT]) if has_tile else np.inf
 
 
 def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray) -> np.ndarray:

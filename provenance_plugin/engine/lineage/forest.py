@@ -1,115 +1,102 @@
-"""The third stage: from stored verdicts to forests. The order of the input never matters."""
+"""The third stage: from stored verdicts and decisions to forests. The order of the verdicts never matters."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 import networkx as nx
-import numpy as np
-import torch
 
-from ..geometry import inverse
-from ..networks.weights import Weights, load_into
-from ..records import Digest, Picture, Placement, Verdict
-from .branching import best_parents, marginals
-from .edit_words import describe_edits
-from .evidence import EVIDENCE_WIDTH
-from .grouping import Group, group_into_families, group_into_trees
+from ..constraints import consistent_subset
+from ..records import Constraint, Digest, Picture, Placement, Verdict
+from .composites import find_components
+from .declared import declared_parents
+from .grouping import Group, family_bonds, group_into_families, group_into_trees, regroup, tree_bonds
+from .methods.base import Method
+from .tree import grow_tree
 
-if TYPE_CHECKING:
-    from ..networks.lineage import LineageNetwork
-
-_WORTH_NAMING = 0.01  # the least probability of a runner-up
+Pairwise = TypeVar("Pairwise", Verdict, Constraint)
 
 
-class Forester:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+def rebuild_forests(
+    method: Callable[[], Method],
+    members: Sequence[Picture],
+    verdicts: Sequence[Verdict],
+    constraints: Sequence[Constraint],
+) -> dict[Digest, Placement]:
+    """`method` is called only if there is a family to work on. `constraints` are oldest first."""
+    pictures = {picture.digest: picture for picture in members}
+    stand_ins = _stand_ins(pictures, verdicts)
+    verdicts = _between_stand_ins(verdicts, stand_ins)
+    constraints = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in constraints])
+    components = find_components(pictures, verdicts)
 
-    @cached_property
-    def network(self) -> "LineageNetwork":
-        # torch-geometric takes seconds to import, and a folder without copies never needs it.
-        from ..networks.lineage import LineageNetwork
+    bonds = tree_bonds(constraints, components)
+    trees = group_into_trees(sorted(set(stand_ins.values())), verdicts, bonds)
+    families = group_into_families(trees, verdicts, family_bonds(constraints, components))
+    family_of = {digest: family[0] for family in families for digest in family}
+    if clusters := _own_clusters(method, families, pictures):
+        trees = regroup(clusters, bonds)
 
-        network = LineageNetwork()
-        load_into(network, self._weights.trained("lineage"))
-        return network
-
-    def rebuild(self, members: Sequence[Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Placement]:
-        pictures = {picture.digest: picture for picture in members}
-        stand_ins = _stand_ins(pictures, verdicts)
-        verdicts = _between_stand_ins(verdicts, stand_ins)
-        trees = group_into_trees(sorted(set(stand_ins.values())), verdicts)
-        family_of = {
-            digest: family[0] for family in group_into_families(trees, verdicts) for digest in family
-        }
-        tree_of = {digest: tree for tree in trees for digest in tree}
-        measured = defaultdict(list)
-        for verdict in verdicts:
-            if verdict.evidence and tree_of[verdict.a] is tree_of[verdict.b]:
-                measured[tree_of[verdict.a][0]].append(verdict)
-
-        placements: dict[Digest, Placement] = {}
-        for tree in trees:
-            placements.update(self._grow(tree, family_of[tree[0]], measured[tree[0]], pictures))
-        for digest, stand_in in stand_ins.items():
-            if digest != stand_in:
-                twin = placements[stand_in]
-                placements[digest] = Placement(twin.family, twin.root, stand_in=stand_in)
-        return placements
-
-    def _grow(
-        self, tree: Group, family: Digest, verdicts: Sequence[Verdict], pictures: Mapping[Digest, Picture]
-    ) -> Iterator[tuple[Digest, Placement]]:
-        if len(tree) == 1:
-            yield tree[0], Placement(family, root=tree[0])
-            return
-        number = {digest: index for index, digest in enumerate(tree)}
-        ends = [
-            (number[a], number[b])
-            for verdict in verdicts
-            for a, b in ((verdict.a, verdict.b), (verdict.b, verdict.a))
-        ]
-        evidence = np.frombuffer(b"".join(verdict.evidence for verdict in verdicts), np.float16)
-        with torch.no_grad():
-            scores = self.network(
-                torch.from_numpy(evidence.astype(np.float32)).view(-1, EVIDENCE_WIDTH),
-                torch.tensor(ends).T,
-                len(tree),
+    declared = {}
+    for family in families:
+        declared |= declared_parents([pictures[digest] for digest in family])
+    placements = {digest: Placement(family, root=digest) for digest, family in family_of.items()}
+    measured, decided = _by_group(trees, [v for v in verdicts if v.evidence]), _by_group(trees, constraints)
+    for tree in trees:
+        if len(tree) > 1:
+            grown = grow_tree(
+                method(),
+                family_of[tree[0]],
+                [pictures[d] for d in tree],
+                measured[tree[0]],
+                decided[tree[0]],
+                declared,
             )
-        edges = np.full((len(tree), len(tree)), -np.inf)
-        edges[tuple(np.transpose(ends))] = scores.edges.numpy()
-        chances, root_chances = marginals(edges, scores.roots.numpy())
-        parents = best_parents(edges, scores.roots.numpy())
-        root = tree[parents.index(None)]
+            placements.update(zip(tree, grown, strict=True))
 
-        edge_at = {edge: index for index, edge in enumerate(ends)}
-        for child, parent in enumerate(parents):
-            rivals = [rival for rival in np.argsort(-chances[:, child], kind="stable")[:2] if rival != parent]
-            runner_up = tree[rivals[0]] if chances[rivals[0], child] >= _WORTH_NAMING else None
-            if parent is None:
-                yield (
-                    tree[child],
-                    Placement(family, root, confidence=float(root_chances[child]), runner_up=runner_up),
-                )
-                continue
-            edge = edge_at[parent, child]
-            alignment = np.reshape(verdicts[edge // 2].alignment, (3, 3))
-            edits = describe_edits(
-                pictures[tree[parent]],
-                pictures[tree[child]],
-                inverse(alignment) if edge % 2 else alignment,
-                scores.edit_kinds(edge),
-            )
-            confidence = float(chances[parent, child])
-            yield (
-                tree[child],
-                Placement(
-                    family, root, tree[parent], confidence=confidence, runner_up=runner_up, edits=edits
-                ),
-            )
+    for child, candidates in declared.items():
+        agreeing = [ancestor for ancestor in _ancestors(child, placements) if ancestor in candidates]
+        placements[child] = replace(
+            placements[child], declared_parent=(agreeing or candidates)[0], declaration_conflicts=not agreeing
+        )
+    dismissed = {frozenset((constraint.a, constraint.b)) for constraint in constraints}
+    for composite, parts in components.items():
+        apart = (part for part in parts if family_of[part.donor] != family_of[composite])
+        kept = tuple(part for part in apart if frozenset((part.donor, composite)) not in dismissed)
+        placements[composite] = replace(placements[composite], components=kept)
+    for digest, stand_in in stand_ins.items():
+        if digest != stand_in:
+            placements[digest] = Placement(family_of[stand_in], placements[stand_in].root, stand_in=stand_in)
+    return placements
+
+
+def _own_clusters(
+    method: Callable[[], Method], families: Sequence[Group], pictures: Mapping[Digest, Picture]
+) -> list[Group]:
+    """Empty unless the method splits families itself."""
+    clusters: dict[tuple[Digest, int], Group] = defaultdict(tuple)
+    for family in families:
+        if len(family) > 1 and (labels := method().split([pictures[digest] for digest in family])):
+            for digest, label in zip(family, labels, strict=True):
+                clusters[family[0], label] += (digest,)
+    return list(clusters.values())
+
+
+def _by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
+    """Those with both ends in one group, under its first digest."""
+    leader = {digest: group[0] for group in groups for digest in group}
+    inside = defaultdict(list)
+    for item in items:
+        if item.a in leader and leader[item.a] == leader.get(item.b):
+            inside[leader[item.a]].append(item)
+    return inside
+
+
+def _ancestors(digest: Digest, placements: Mapping[Digest, Placement]) -> Iterable[Digest]:
+    while parent := placements[digest].parent:
+        yield parent
+        digest = parent
 
 
 def _stand_ins(pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Digest]:

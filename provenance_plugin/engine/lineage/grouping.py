@@ -3,30 +3,72 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 
-from ..records import Digest, Verdict
+from ..records import Component, Constraint, Digest, Verdict
+from ..records import ConstraintKind as Kind
 
 Group = tuple[Digest, ...]  # sorted
+Link = tuple[Digest, Digest, float]
 
 # All in log-odds.
 _LONE_PICTURE_JOINS_AT = 1.0
 _PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
 _MOST_FOR = 7.0
 _MOST_AGAINST = 3.0
+# Each of these outweighs any number of those before it.
+_DONOR = -1e6
+_DECIDED = 1e12
+_NEVER = -math.inf
 
 
-def group_into_trees(digests: Iterable[Digest], verdicts: Sequence[Verdict]) -> list[Group]:
+def group_into_trees(
+    digests: Iterable[Digest], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
+) -> list[Group]:
     def weight(verdict: Verdict) -> float:
         # "Unrelated" between two copies usually means that registration failed, which proves little.
         return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
 
-    return _agglomerate([(digest,) for digest in digests], [(v.a, v.b, weight(v)) for v in verdicts])
+    return _agglomerate(
+        [(digest,) for digest in digests], [*bonds, *((v.a, v.b, weight(v)) for v in verdicts)]
+    )
 
 
-def group_into_families(trees: Sequence[Group], verdicts: Sequence[Verdict]) -> list[Group]:
+def group_into_families(
+    trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
+) -> list[Group]:
     links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -1.0)) for v in verdicts]
-    return _agglomerate(trees, links)
+    return _agglomerate(trees, [*bonds, *links])
+
+
+def regroup(clusters: Sequence[Group], bonds: Sequence[Link]) -> list[Group]:
+    """Another method's clusters, changed no more than the bonds require."""
+    links = [(cluster[0], other, _MOST_FOR) for cluster in clusters for other in cluster[1:]]
+    return _agglomerate([(digest,) for cluster in clusters for digest in cluster], [*bonds, *links])
+
+
+def tree_bonds(
+    constraints: Sequence[Constraint], components: Mapping[Digest, Sequence[Component]]
+) -> list[Link]:
+    originals = sorted({constraint.a for constraint in constraints if constraint.kind == Kind.ORIGINAL})
+    rivals = [(a, b, _NEVER) for a, b in combinations(originals, 2)]
+    return rivals + _bonds(constraints, components, apart={Kind.UNRELATED, Kind.SEPARATE_SHOTS})
+
+
+def family_bonds(
+    constraints: Sequence[Constraint], components: Mapping[Digest, Sequence[Component]]
+) -> list[Link]:
+    return _bonds(constraints, components, apart={Kind.UNRELATED})
+
+
+def _bonds(
+    constraints: Sequence[Constraint], components: Mapping[Digest, Sequence[Component]], apart: set[Kind]
+) -> list[Link]:
+    decided = [(c.a, c.b, _NEVER if c.kind in apart else _DECIDED) for c in constraints]
+    return decided + [
+        (part.donor, composite, _DONOR) for composite, parts in components.items() for part in parts
+    ]
 
 
 def _log_odds(probability: float) -> float:
@@ -34,13 +76,13 @@ def _log_odds(probability: float) -> float:
     return round(min(math.log(max(probability, 1e-9) / max(1 - probability, 1e-9)), _MOST_FOR), 2)
 
 
-def _agglomerate(start: Sequence[Group], links: Iterable[tuple[Digest, Digest, float]]) -> list[Group]:
+def _agglomerate(start: Sequence[Group], links: Iterable[Link]) -> list[Group]:
     """Keep merging the two groups whose links add up to most, while that is enough."""
     groups = {group[0]: group for group in start}
     leader = {digest: group[0] for group in start for digest in group}
     totals: dict[Digest, dict[Digest, float]] = {name: defaultdict(float) for name in groups}
     for a, b, weight in sorted(links):
-        if leader[a] != leader[b]:
+        if a in leader and b in leader and leader[a] != leader[b]:
             totals[leader[a]][leader[b]] += weight
             totals[leader[b]][leader[a]] += weight
 

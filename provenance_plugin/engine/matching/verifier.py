@@ -16,8 +16,8 @@ from ..errors import FileChanged
 from ..hardware import best_device
 from ..library import Held, Pair
 from ..lineage.evidence import FullPicture, measure
-from ..networks.stccnn import STCCNN
-from ..networks.weights import Weights, load_into
+from ..networks.stccnn import STCCNN, network_inputs
+from ..networks.weights import Weights
 from ..preview import open_preview
 from ..records import Digest, Verdict
 from .pair_view import Landmarks, PairView, find_lead, view_pair
@@ -36,9 +36,7 @@ class Verifier:
     def __init__(self, weights: Weights, threads: Executor) -> None:
         self._threads = threads
         self._device = best_device()
-        self._network = STCCNN()
-        load_into(self._network, weights.trained("verifier"))
-        self._network.to(self._device)
+        self._network = STCCNN.load(weights.trained("verifier")).to(self._device)
         # The condition makes a second thread wait for a result that the first is already computing.
         self._landmarks = cached(LRUCache(_KEPT_LANDMARKS), _digest, condition=threading.Condition())(
             _find_landmarks
@@ -57,7 +55,7 @@ class Verifier:
             verdicts += [look for look in looks if isinstance(look, Verdict)]
             viewed = {pairs[start + at]: look for at, look in enumerate(looks) if isinstance(look, PairView)}
             verdicts += self._threads.map(
-                lambda verdict: self._with_evidence(verdict, held), self._judge(viewed)
+                lambda verdict: self._with_evidence(verdict, held), self._judge(viewed, held)
             )
         return verdicts
 
@@ -74,11 +72,14 @@ class Verifier:
         return self._full(a).pixel_digest == self._full(b).pixel_digest
 
     @torch.inference_mode()
-    def _judge(self, views: Mapping[Pair, PairView]) -> list[Verdict]:
+    def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, Held]) -> list[Verdict]:
         if not views:
             return []
-        columns = zip(*((view.streams, view.maps, view.geometry) for view in views.values()), strict=True)
-        inputs = (torch.from_numpy(np.stack(column)).to(self._device) for column in columns)
+        rows = [
+            network_inputs(self._network.trunk, view, [held[end].picture.preview for end in pair])
+            for pair, view in views.items()
+        ]
+        inputs = (torch.from_numpy(np.stack(column)).to(self._device) for column in zip(*rows, strict=True))
         probabilities = self._network(*inputs).double().softmax(1).tolist()
         return [
             Verdict(*pair, derivative, same_scene, alignment=tuple(view.alignment.ravel().tolist()))

@@ -12,8 +12,8 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter
 
 from ..lineage.evidence import EVIDENCE_WIDTH
+from ..records import EDIT_KINDS
 
-EDIT_KINDS = ("tone", "colour", "greyscale", "negative", "blur", "sharpen", "overlay", "retouch")
 DEPTHS = 5  # the last stands for all deeper ones
 _WIDTH = 96
 _ROUNDS = 3
@@ -25,11 +25,9 @@ class Scores(NamedTuple):
 
     edges: Tensor  # (E,)
     roots: Tensor  # (N,)
+    lineal: Tensor  # (E,) logits that either end descends from the other, as siblings do not
     depths: Tensor  # (N, DEPTHS) logits
     edits: Tensor  # (E, len(EDIT_KINDS)) logits
-
-    def edit_kinds(self, edge: int) -> set[str]:
-        return {kind for kind, logit in zip(EDIT_KINDS, self.edits[edge].tolist(), strict=True) if logit > 0}
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -73,7 +71,7 @@ class LineageNetwork(nn.Module):
         self.register_buffer("temperature", torch.ones(()))
         self.encode = nn.Sequential(nn.Dropout(0.05), _mlp(3 * EVIDENCE_WIDTH, 2 * _WIDTH, _WIDTH))
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
-        self.read_edge = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 1 + len(EDIT_KINDS)))
+        self.read_edge = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 2 + len(EDIT_KINDS)))
         self.read_node = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 1 + DEPTHS))
 
     def forward(self, evidence: Tensor, ends: Tensor, files: int) -> Scores:
@@ -86,7 +84,10 @@ class LineageNetwork(nn.Module):
         for one_round in self.rounds:
             nodes, edges = one_round(nodes, edges, ends)
         by_edge, by_node = self.read_edge(edges).float(), self.read_node(nodes).float()
-        return Scores(self._bound(by_edge[:, 0]), self._bound(by_node[:, 0]), by_node[:, 1:], by_edge[:, 1:])
+        lineal = (by_edge[:, 1] + _reverse(by_edge[:, 1])) / self.temperature
+        return Scores(
+            self._bound(by_edge[:, 0]), self._bound(by_node[:, 0]), lineal, by_node[:, 1:], by_edge[:, 2:]
+        )
 
     def _bound(self, scores: Tensor) -> Tensor:
         """Keeps the matrix-tree determinant well conditioned."""

@@ -1,107 +1,138 @@
-"""ST-CCNN, the spatial transformer comparing CNN, on a compact trunk.
+"""ST-CCNN, the spatial transformer comparing CNN, with its ablations.
 
 As in the paper, two image streams share their weights, spatial transformers act on the shallow
-stages of one of them, and a cross stream fuses both at every stage. Beyond the paper, the pair
-arrives registered, the cross stream starts from maps of local agreement, and there are three classes.
+stages of one of them, and a cross stream fuses both at every stage. The paper's trunks see what the
+paper gives them: the two whole pictures, in colour. The compact trunk goes further: the pair arrives
+registered, the cross stream starts from maps of local agreement, and the head also gets the geometry.
 """
 
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..matching.pair_view import GEOMETRY_WIDTH, MAP_CHANNELS, MAP_SIDE
+from ..matching.pair_view import GEOMETRY_WIDTH, MAP_CHANNELS, PairView
+from ..preview import open_preview
+from ..records import TrunkName, Variant
+from .trunks import build_trunk, normalised_conv
+from .weights import load_into, metadata_of
 
 CLASSES = ("unrelated", "same-scene", "derivative")
-_IMAGE_WIDTHS = (16, 16, 24, 32, 48)  # the stem, then four stages
-_CROSS_WIDTHS = (MAP_CHANNELS, 24, 40, 64, 80)
-_STRIDES = (1, 2, 2, 2)
-_TRANSFORMED_STAGES = 3
+_WHOLE_SIDE = 224
+_TRANSFORMED_STREAMS = {Variant.FULL: 1, Variant.NO_CROSS: 1, Variant.BOTH_TRANSFORMERS: 2}
+
+Inputs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs)
-    )
-
-
-class _Residual(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
-        super().__init__()
-        self.body = nn.Sequential(_conv(inputs, outputs, 3, stride), nn.ReLU(), _conv(outputs, outputs, 3))
-        self.shortcut = (
-            nn.Identity() if stride == 1 and inputs == outputs else _conv(inputs, outputs, 1, stride)
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.relu(self.body(x) + self.shortcut(x))
+def network_inputs(trunk: TrunkName, view: PairView, previews: Sequence[bytes]) -> Inputs:
+    """One pair's arguments for `STCCNN.forward`."""
+    if trunk == TrunkName.COMPACT:
+        return view.streams, view.maps, view.geometry
+    whole = [open_preview(preview, "RGB").resize((_WHOLE_SIDE, _WHOLE_SIDE)) for preview in previews]
+    return np.dstack(whole).transpose(2, 0, 1), view.maps[:0], view.geometry[:0]
 
 
 class SpatialTransformer(nn.Module):
     """Regresses an affine map from a feature map, and resamples the feature map by it."""
 
-    def __init__(self, width: int, side: int) -> None:
+    def __init__(self, width: int, side: int, registered: bool) -> None:
         super().__init__()
-        regress = nn.Linear(16, 6)
+        # Registration has done the large moves, and leaves little for a small network to find.
+        self._reach = 0.15 if registered else 1.0
+        first, second, wide, narrow = (8, 16, 32, 16) if registered else (2 * width, 2 * width, 128, 32)
+        regress = nn.Linear(narrow, 6)
         nn.init.zeros_(regress.weight)  # so that training starts from the identity
         nn.init.zeros_(regress.bias)
         self.localise = nn.Sequential(
-            *(nn.Conv2d(width, 8, 3, 2, 1), nn.MaxPool2d(2), nn.ReLU()),
-            *(nn.Conv2d(8, 16, 3, 1, 1), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()),
-            nn.Flatten(),
-            *(nn.Linear(16 * ((side + 4) // 8) ** 2, 32), nn.ReLU(), nn.Linear(32, 16), nn.ReLU(), regress),
+            *(nn.Conv2d(width, first, 3, 2, 1), nn.MaxPool2d(2), nn.ReLU()),
+            *(nn.Conv2d(first, second, 3, 1, 1), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU(), nn.Flatten()),
+            *(nn.Linear(second * ((side + 4) // 8) ** 2, wide), nn.ReLU()),
+            *(nn.Linear(wide, narrow), nn.ReLU(), regress),
         )
 
     def forward(self, x: Tensor) -> Tensor:
         """(B, C, H, W) -> the same."""
-        # Registration has done the large moves; what is left is bounded, which keeps training stable.
-        theta = torch.eye(2, 3, device=x.device) + 0.15 * self.localise(x).float().tanh().view(-1, 2, 3)
+        theta = torch.eye(2, 3, device=x.device) + self._reach * self.localise(x).float().tanh().view(
+            -1, 2, 3
+        )
         grid = F.affine_grid(theta, list(x.shape), align_corners=False)
-        return F.grid_sample(x.float(), grid, padding_mode="border", align_corners=False).to(x.dtype)
+        return _channels_last(
+            F.grid_sample(x.float(), grid, padding_mode="border", align_corners=False).to(x.dtype)
+        )
 
 
 class STCCNN(nn.Module):
     temperature: Tensor  # fitted after training, so that the outputs are calibrated
 
-    def __init__(self) -> None:
+    def __init__(self, trunk: TrunkName, variant: Variant, pretrained: Path | None = None) -> None:
         super().__init__()
-        self.stem = nn.Sequential(_conv(1, _IMAGE_WIDTHS[0], 7, 4), nn.ReLU())
-        self.transformers = nn.ModuleList()
-        self.image_stages = nn.ModuleList()
-        self.cross_stages = nn.ModuleList()
-        side = MAP_SIDE
-        for stage, stride in enumerate(_STRIDES):
-            image, cross = _IMAGE_WIDTHS[stage], _CROSS_WIDTHS[stage + 1]
-            self.transformers.append(
-                SpatialTransformer(image, side) if stage < _TRANSFORMED_STAGES else nn.Identity()
-            )
-            self.image_stages.append(_Residual(image, _IMAGE_WIDTHS[stage + 1], stride))
-            fuse = _conv(2 * image + _CROSS_WIDTHS[stage], cross, 1)
-            self.cross_stages.append(nn.Sequential(fuse, nn.ReLU(), _Residual(cross, cross, stride)))
-            side //= stride
-        self.fuse = nn.Sequential(_conv(2 * _IMAGE_WIDTHS[-1] + _CROSS_WIDTHS[-1], 96, 1), nn.ReLU())
-        self.geometry = nn.Sequential(
-            nn.BatchNorm1d(GEOMETRY_WIDTH), nn.Linear(GEOMETRY_WIDTH, 64), nn.ReLU()
+        self.trunk, self.variant = trunk, variant
+        registered, parts = trunk == TrunkName.COMPACT, build_trunk(trunk, pretrained)
+        self.stem, self.image_stages = parts.stem, nn.ModuleList(parts.stages)
+        if variant == Variant.TWO_CHANNEL:
+            self.stem[0].weight = nn.Parameter(self.stem[0].get_parameter("weight").repeat(1, 2, 1, 1) / 2)
+        self.transformers = nn.ModuleList(
+            SpatialTransformer(width, side, registered)
+            for width, side in zip(parts.widths, parts.sides, strict=False)
+            if variant in _TRANSFORMED_STREAMS
         )
+        self.cross_stages = nn.ModuleList()
+        crossed = 0
+        if variant not in (Variant.NO_CROSS, Variant.TWO_CHANNEL):
+            crossed = MAP_CHANNELS * registered
+            for width, stage, (inputs, outputs) in zip(
+                parts.widths, parts.cross_stages, parts.cross_widths, strict=False
+            ):
+                self.cross_stages.append(
+                    nn.Sequential(normalised_conv(2 * width + crossed, inputs, 1), nn.ReLU(), stage)
+                )
+                crossed = outputs
+        streams = 1 if variant == Variant.TWO_CHANNEL else 2
+        fused = 2 * parts.widths[-1]
+        self.fuse = nn.Sequential(normalised_conv(streams * parts.widths[-1] + crossed, fused, 1), nn.ReLU())
+        self.geometry = (
+            nn.Sequential(nn.BatchNorm1d(GEOMETRY_WIDTH), nn.Linear(GEOMETRY_WIDTH, 64), nn.ReLU())
+            if registered
+            else None
+        )
+        head = fused * (variant != Variant.GEOMETRY_ONLY) + 64 * registered
         self.classify = nn.Sequential(
-            nn.Linear(96 + 64, 96), nn.ReLU(), nn.Dropout(0.1), nn.Linear(96, len(CLASSES))
+            nn.Linear(head, 96), nn.ReLU(), nn.Dropout(0.1), nn.Linear(96, len(CLASSES))
         )
         self.register_buffer("temperature", torch.ones(()))
 
-    def forward(self, streams: Tensor, maps: Tensor, geometry: Tensor) -> Tensor:
-        """A batch of `PairView`s: (B, 2, 96, 96) uint8, (B, MAP_CHANNELS, 24, 24), (B, GEOMETRY_WIDTH).
+    @classmethod
+    def load(cls, path: Path) -> "STCCNN":
+        trunk, variant = metadata_of(path).get("architecture", "compact full").split()
+        network = cls(TrunkName(trunk), Variant(variant))
+        load_into(network, path)
+        return network
 
-        Returns (B, 3) logits for CLASSES.
-        """
-        both = (torch.cat([streams[:, :1], streams[:, 1:]]).float() - 128) / 40
-        both = self.stem(both).contiguous(memory_format=torch.channels_last)
-        cross = maps.to(both.dtype).contiguous(memory_format=torch.channels_last)
-        for transform, image_stage, cross_stage in zip(
-            self.transformers, self.image_stages, self.cross_stages, strict=True
-        ):
-            left, right = both.chunk(2)
-            right = transform(right).contiguous(memory_format=torch.channels_last)
-            cross = cross_stage(torch.cat([left, right, cross], 1))
-            both = image_stage(torch.cat([left, right]))
-        pooled = self.fuse(torch.cat([*both.chunk(2), cross], 1)).mean((2, 3))
-        logits: Tensor = self.classify(torch.cat([pooled, self.geometry(geometry)], 1))
-        return logits.float() / self.temperature
+    def forward(self, streams: Tensor, maps: Tensor, geometry: Tensor) -> Tensor:
+        """(B, 2C, S, S) uint8, (B, MAP_CHANNELS, 24, 24), (B, GEOMETRY_WIDTH) -> logits for CLASSES."""
+        features = [] if self.variant == Variant.GEOMETRY_ONLY else [self._compare(streams, maps)]
+        if self.geometry:
+            features.append(self.geometry(geometry))
+        return self.classify(torch.cat(features, 1)).float() / self.temperature
+
+    def _compare(self, streams: Tensor, maps: Tensor) -> Tensor:
+        pixels = (streams.float() - 128) / (40 if self.geometry else 58)
+        if self.variant == Variant.TWO_CHANNEL:
+            return self.fuse(nn.Sequential(self.stem, *self.image_stages)(pixels)).mean((2, 3))
+        left, right = _channels_last(self.stem(torch.cat(pixels.chunk(2, 1)))).chunk(2)
+        cross = [_channels_last(maps.to(left.dtype))] if self.geometry and self.cross_stages else []
+        for stage, image_stage in enumerate(self.image_stages):
+            if stage < len(self.transformers):
+                right = self.transformers[stage](right)
+                left = self.transformers[stage](left) if _TRANSFORMED_STREAMS[self.variant] == 2 else left
+            if self.cross_stages:
+                cross = [self.cross_stages[stage](torch.cat([left, right, *cross], 1))]
+            left, right = image_stage(torch.cat([left, right])).chunk(2)
+        return self.fuse(torch.cat([left, right, *cross], 1)).mean((2, 3))
+
+
+def _channels_last(maps: Tensor) -> Tensor:
+    return maps.contiguous(memory_format=torch.channels_last)

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import MissingWeights
+from ..records import MethodName
 
 if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED = Path(__file__).parents[2] / "weights"
-NETWORKS = ("descriptor", "verifier", "lineage")
 TRUNK_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 TRUNK_FILE = "model.safetensors"
 
 
 @dataclass(frozen=True)
 class Weights:
-    folder: Path = SHIPPED  # holds one safetensors file for each of NETWORKS
+    folder: Path = SHIPPED  # holds a safetensors file for each trained network
     trunk_folder: Path | None = None  # holds TRUNK_FILE, for machines that cannot reach the hub
 
     def trained(self, network: str) -> Path:
@@ -26,42 +26,56 @@ class Weights:
         if not path.is_file():
             raise MissingWeights(
                 f"The {network} weights are missing: there is no {path}. "
-                f"Reinstall Provenance, or make them with `provenance train {network}`."
+                f"Reinstall Provenance, or make them with `provenance train`."
             )
         return path
 
-    def trunk(self) -> Path:
+    def trunk(self, repository: str = TRUNK_REPOSITORY) -> Path:
         if self.trunk_folder is None:
-            return _trunk_from_hub()
-        path = self.trunk_folder / TRUNK_FILE
+            return _trunk_from_hub(repository)
+        path = self.trunk_folder / (
+            TRUNK_FILE if repository == TRUNK_REPOSITORY else f"{repository}/{TRUNK_FILE}"
+        )
         if not path.is_file():
             raise MissingWeights(
                 f"The trunk weights are missing: there is no {path}. "
-                f"Copy {TRUNK_FILE} there from https://huggingface.co/{TRUNK_REPOSITORY}."
+                f"Copy {TRUNK_FILE} there from https://huggingface.co/{repository}."
             )
         return path
 
-    def version(self) -> str:
-        """Names this set of weights, so that results from two sets are never mixed."""
-        contents = b"".join(self.trained(network).read_bytes() for network in NETWORKS)
-        return hashlib.sha256(contents).hexdigest()[:12]
+    def version(self, method: MethodName) -> str:
+        """Names a method with its weights, so that the results of two are never mixed."""
+        own = {MethodName.DEFAULT: ["lineage"], MethodName.ORIENTED_KRUSKAL: []}.get(method, [method])
+        contents = b"".join(
+            self.trained(network).read_bytes() for network in ["descriptor", "verifier", *own]
+        )
+        return hashlib.sha256(method.encode() + contents).hexdigest()[:12]
 
 
-def _trunk_from_hub() -> Path:
+def _trunk_from_hub(repository: str) -> Path:
     import huggingface_hub
 
     # Asking the cache first keeps the network out of every start but the first.
-    cached = huggingface_hub.try_to_load_from_cache(TRUNK_REPOSITORY, TRUNK_FILE)
+    cached = huggingface_hub.try_to_load_from_cache(repository, TRUNK_FILE)
     if isinstance(cached, str):
         return Path(cached)
     try:
-        return Path(huggingface_hub.hf_hub_download(TRUNK_REPOSITORY, TRUNK_FILE))
+        return Path(huggingface_hub.hf_hub_download(repository, TRUNK_FILE))
     except Exception as error:  # the client raises its own errors and those of its HTTP library
         raise MissingWeights(
-            f"The trunk weights could not be fetched from https://huggingface.co/{TRUNK_REPOSITORY} "
+            f"The trunk weights could not be fetched from https://huggingface.co/{repository} "
             f"({error}). Without a network, put its {TRUNK_FILE} in a folder and name that folder "
             "with --trunk-dir or PROVENANCE['TRUNK_DIR']."
         ) from error
+
+
+def metadata_of(path: Path) -> dict[str, str]:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        return safe_open(path, "pt").metadata() or {}
+    except SafetensorError:
+        return {}  # `load_into` reports it
 
 
 def load_into(network: "nn.Module", path: Path, *, ignoring: tuple[str, ...] = ()) -> None:

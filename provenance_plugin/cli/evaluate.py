@@ -1,0 +1,73 @@
+import argparse
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..engine.networks.weights import Weights
+from ..engine.records import MethodName
+from .options import Commands, add_photo_options, add_weights_options, new_file, photos_from, positive
+
+
+def add_to(commands: Commands) -> None:
+    summary = "measure the networks on your own pictures"
+    tasks = commands.add_parser("evaluate", help=summary, description=summary).add_subparsers(required=True)
+
+    pairs = tasks.add_parser("pairs", help="AUROC, precision, recall and F1 for labelled pairs")
+    pairs.add_argument("table", type=Path, metavar="CSV", help="with the columns a, b and label")
+    pairs.add_argument(
+        "--plot", type=new_file, metavar="FILE", help="draw the ROC curves, as PNG, SVG or PDF"
+    )
+    add_weights_options(pairs)
+    pairs.set_defaults(run=run_pairs)
+
+    lineage = tasks.add_parser("lineage", help="the phylogeny paper's tables, for each method")
+    add_photo_options(lineage)
+    lineage.add_argument(
+        "--method", action="append", choices=list(map(str, MethodName)), help="may be repeated"
+    )
+    lineage.add_argument("--trees", type=positive(int), default=20, help="for each row (default: 20)")
+    lineage.add_argument(
+        "--groups", type=Path, metavar="CSV", help="with the columns photo and group, to report by group"
+    )
+    add_weights_options(lineage)
+    lineage.set_defaults(run=run_lineage)
+
+
+def run_pairs(options: argparse.Namespace) -> None:
+    from ..training.tables import read_pairs
+
+    pairs = read_pairs(options.table)  # first, so that a mistake in it is reported at once
+
+    from ..engine.stages import Engine
+    from ..training.evaluation.pairs import plot_roc, score_pairs
+
+    tasks = score_pairs(pairs, Engine(Weights(options.weights_dir, options.trunk_dir)))
+    _print_table(
+        [{"task": name, "pairs": str(len(task.truth)), **task.figures()} for name, task in tasks.items()]
+    )
+    if options.plot:
+        plot_roc(tasks, options.plot)
+
+
+def run_lineage(options: argparse.Namespace) -> None:
+    from ..training.evaluation.protocol import Protocol
+    from ..training.tables import read_groups
+
+    groups = read_groups(options.groups) if options.groups else {}
+    _, held_out = photos_from(options)
+    methods = [MethodName(name) for name in options.method or ("default", "paper", "oriented-kruskal")]
+    protocol = Protocol(
+        held_out.all, Weights(options.weights_dir, options.trunk_dir), methods, options.trees, options.seed
+    )
+    for title, rows in protocol.tables(groups):
+        print(f"\n{title}")
+        _print_table(rows)
+
+
+def _print_table(rows: Sequence[Mapping[str, str | float]]) -> None:
+    lines = [
+        list(rows[0]),
+        *([cell if isinstance(cell, str) else f"{cell:.3f}" for cell in row.values()] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)

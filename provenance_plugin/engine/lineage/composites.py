@@ -1,0 +1,115 @@
+"""Finds pictures assembled from two others, which would otherwise fuse their donors' families.
+
+A master matches two of its crops just as a collage matches its two donors. Only the collage has a
+seam around each.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..geometry import area, in_pixels, inverse, overlap, scaling, shifting, warp
+from ..preview import open_preview
+from ..records import Component, Digest, Picture, Verdict
+
+_LARGEST_PART = 0.85
+_ACROSS = np.arange(-4.5, 5, 1, dtype=np.float32)  # pixels either side of a would-be seam
+_PATCH = (64, 64)
+
+
+@dataclass(frozen=True)
+class _Match:
+    other: Picture
+    to_other: np.ndarray
+    region: np.ndarray  # polygon in the unit square of the picture that is being examined
+    score: float
+
+    def shares(self, other: "_Match") -> float:
+        """How much of this region the other's covers."""
+        common = cv2.intersectConvexConvex(self.region.astype(np.float32), other.region.astype(np.float32))[0]
+        return common / max(area(self.region), 1e-6)
+
+
+def find_components(
+    pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]
+) -> dict[Digest, tuple[Component, ...]]:
+    """By composite."""
+    related = {frozenset((verdict.a, verdict.b)) for verdict in verdicts if verdict.related}
+    copies = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.derivative > 0.5:
+            alignment = np.reshape(verdict.alignment, (3, 3))
+            copies[verdict.a].append((verdict.b, alignment, verdict.derivative))
+            copies[verdict.b].append((verdict.a, inverse(alignment), verdict.derivative))
+
+    found = {}
+    for digest, links in copies.items():
+        if len(links) < 2:
+            continue
+        grey = open_preview(pictures[digest].preview, "L")
+        matches = [
+            _Match(pictures[other], to_other, overlap(to_other), score) for other, to_other, score in links
+        ]
+        insets = [
+            match for match in matches if area(match.region) < _LARGEST_PART and _has_seam(grey, match.region)
+        ]
+        donors = {
+            donor.other.digest: donor
+            for inset in insets
+            for match in matches
+            if match is not inset and frozenset((inset.other.digest, match.other.digest)) not in related
+            if _lies_beside(inset, match, insets) or _lies_under(grey, inset, match)
+            for donor in (inset, match)
+        }
+        if donors:
+            found[digest] = tuple(_component(donors[donor]) for donor in sorted(donors))
+    return found
+
+
+def _component(match: _Match) -> Component:
+    box = np.r_[match.region.min(0), match.region.max(0)].clip(0, 1).round(3)
+    return Component(match.other.digest, tuple(box.tolist()), match.score)
+
+
+def _lies_beside(inset: _Match, match: _Match, insets: Sequence[_Match]) -> bool:
+    return any(match is other for other in insets) and max(inset.shares(match), match.shares(inset)) < 0.3
+
+
+def _lies_under(grey: Image.Image, inset: _Match, match: _Match) -> bool:
+    """A backdrop spans the inset's region, and shows something else there."""
+    if inset.shares(match) < 0.8 or area(match.region) < 1.1 * area(inset.region):
+        return False
+    low, high = inset.region.min(0), inset.region.max(0)
+    window = shifting(*(low + 0.15 * (high - low))) @ scaling(*(0.7 * (high - low)))
+    backdrop = open_preview(match.other.preview, "L")
+    patches = [
+        warp(image, in_pixels(to_image, _PATCH, image.size), _PATCH)[0].astype(np.float32)
+        for image, to_image in ((grey, window), (backdrop, match.to_other @ window))
+    ]
+    ours, theirs = (patch - cv2.GaussianBlur(patch, (0, 0), 3) for patch in patches)
+    return bool(abs((ours * theirs).mean()) < 0.2 * (ours.std() + 0.1) * (theirs.std() + 0.1))
+
+
+def _has_seam(grey: Image.Image, region: np.ndarray) -> bool:
+    """Whether the picture breaks off along every side of `region` that is not its own edge."""
+    pixels, corners = np.asarray(grey), region * grey.size
+    seams = 0
+    for start, stop in zip(corners, np.roll(corners, 1, 0), strict=True):
+        length, middle = np.hypot(*(stop - start)), (start + stop) / 2
+        if length < 16 or min(*middle, *(grey.size - middle)) < 4:
+            continue
+        normal = (stop - start)[::-1] * (1, -1) / length
+        along = start + np.linspace(0.05, 0.95, 60)[:, None] * (stop - start) - 0.5
+        points = (along[:, None] + _ACROSS[:, None] * normal).astype(np.float32)
+        profiles = cv2.remap(
+            pixels, points[..., 0], points[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        before, across, after = np.abs(np.diff(profiles[:, ::3].astype(int))).T
+        if (across > np.maximum(before, after) + 2).mean() < 0.5:
+            return False
+        seams += 1
+    return seams > 0

@@ -1,0 +1,39 @@
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from ...networks.lineage import LineageNetwork
+from ...networks.weights import Weights, load_into
+from ...records import EDIT_KINDS, Picture
+from .base import Evidence, Method, TreeScores
+
+
+class DefaultMethod(Method):
+    """The graph network, on native-resolution pair evidence."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._network = LineageNetwork()
+        load_into(self._network, weights.trained("lineage"))
+
+    @torch.no_grad()
+    def score(self, tree: Sequence[Picture], evidence: Evidence) -> TreeScores:
+        edges = np.full((len(tree), len(tree)), -np.inf)
+        if not evidence:  # only people's decisions hold this tree together
+            return TreeScores(edges, np.zeros(len(tree)), calibrated=True)
+        ends = np.array(list(evidence)).T
+        scores = self._network(
+            torch.from_numpy(np.stack(list(evidence.values()))).float(), torch.from_numpy(ends), len(tree)
+        )
+        edges[*ends] = scores.edges.numpy()
+        kinds = [
+            {kind for kind, logit in zip(EDIT_KINDS, row, strict=True) if logit > 0}
+            for row in scores.edits.tolist()
+        ]
+        return TreeScores(
+            edges,
+            np.where(np.isin(range(len(tree)), ends), scores.roots.numpy(), 0.0),
+            calibrated=True,
+            lineal=dict(zip(evidence, scores.lineal.sigmoid().tolist(), strict=True)),
+            edit_kinds=dict(zip(evidence, kinds, strict=True)),
+        )

@@ -1,0 +1,96 @@
+"""Decodes one tree from a method's scores, what its files declare, and what people have decided."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry import inverse
+from ..records import Caveat, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
+from .branching import best_parents, marginals
+from .declared import with_declarations
+from .edit_words import describe_edits
+from .evidence import EVIDENCE_WIDTH
+from .methods.base import Edge, Method, TreeScores
+
+_WORTH_NAMING = 0.01  # the least probability of a runner-up
+_COULD_BE_REVERSED = 0.2
+_UNMEASURED = -14.0  # the score of an edge that only a decision makes possible
+
+
+def measured_edges(
+    tree: Sequence[Picture], verdicts: Sequence[Verdict]
+) -> tuple[dict[Edge, np.ndarray], dict[Edge, np.ndarray]]:
+    """Each edge's evidence, and its alignment."""
+    number = {picture.digest: index for index, picture in enumerate(tree)}
+    evidence, alignments = {}, {}
+    for verdict in verdicts:
+        a, b = number[verdict.a], number[verdict.b]
+        evidence[a, b], evidence[b, a] = np.frombuffer(verdict.evidence, np.float16).reshape(
+            2, EVIDENCE_WIDTH
+        )
+        alignments[a, b] = np.reshape(verdict.alignment, (3, 3))
+        alignments[b, a] = inverse(alignments[a, b])
+    return evidence, alignments
+
+
+def grow_tree(
+    method: Method,
+    family: Digest,
+    tree: Sequence[Picture],
+    verdicts: Sequence[Verdict],
+    constraints: Sequence[Constraint],
+    declared: dict[Digest, list[Digest]],
+) -> Iterator[Placement]:
+    """A placement for each picture, in order. `verdicts` and `constraints` are those inside the tree."""
+    evidence, alignments = measured_edges(tree, verdicts)
+    scores = method.score(tree, evidence)
+    if scores.calibrated:
+        scores = with_declarations(scores, tree, declared)
+    scores = _constrained(scores, tree, constraints)
+    parents = best_parents(scores.edges, scores.roots)
+    chances, root_chances = marginals(scores.edges, scores.roots)
+    root = tree[parents.index(None)].digest
+    decided = {c.b for c in constraints if c.kind in (ConstraintKind.ORIGINAL, ConstraintKind.PARENT)}
+
+    for child, (picture, parent) in enumerate(zip(tree, parents, strict=True)):
+        place = Placement(family, root, has_children=child in parents, decided=picture.digest in decided)
+        confidence = root_chances[child]
+        if parent is not None:
+            edge = parent, child
+            edits = describe_edits(
+                tree[parent], picture, alignments.get(edge), scores.edit_kinds.get(edge, ())
+            )
+            place = replace(place, parent=tree[parent].digest, edits=edits)
+            lineal = 1.0 if place.decided else scores.lineal.get(edge, 1.0)
+            confidence = chances[edge] * lineal
+            if scores.calibrated and lineal < 0.5:
+                place = replace(place, caveat=Caveat.SIBLINGS)
+            elif scores.calibrated and chances[child, parent] > _COULD_BE_REVERSED:
+                place = replace(place, caveat=Caveat.DIRECTION)
+        if scores.calibrated:
+            rival = next(other for other in np.argsort(-chances[:, child], kind="stable") if other != parent)
+            runner_up = tree[rival].digest if chances[rival, child] >= _WORTH_NAMING else None
+            place = replace(place, confidence=float(confidence), runner_up=runner_up)
+        yield place
+
+
+def _constrained(
+    scores: TreeScores, tree: Sequence[Picture], constraints: Sequence[Constraint]
+) -> TreeScores:
+    number = {picture.digest: index for index, picture in enumerate(tree)}
+    decisions = [(constraint.kind, number[constraint.a], number[constraint.b]) for constraint in constraints]
+    edges, roots = scores.edges.copy(), scores.roots.copy()
+    # Opening every edge at a decided file guarantees that some tree meets all the decisions.
+    for _, a, b in decisions:
+        for line in (edges[a], edges[b], edges[:, a], edges[:, b]):
+            np.maximum(line, _UNMEASURED - 3, out=line)
+        edges[[a, b], [b, a]] = np.maximum(edges[[a, b], [b, a]], _UNMEASURED)
+    np.fill_diagonal(edges, -np.inf)
+    for kind, a, b in decisions:
+        others = np.arange(len(tree)) != a
+        if kind == ConstraintKind.ORIGINAL:
+            roots[others] = -np.inf
+        elif kind == ConstraintKind.PARENT:
+            roots[b] = edges[others, b] = -np.inf
+    return replace(scores, edges=edges, roots=roots)

@@ -1,0 +1,66 @@
+"""The phylogeny paper's three graph networks, each of which labels a tree's files with their depth."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch_geometric.nn import ChebConv, GCNConv, HypergraphConv
+
+from ..records import MethodName
+
+SIDE = 96
+DEPTHS = 4  # the deepest of the paper's training shapes
+_PIXELS = SIDE * SIDE
+_PRNU = _PIXELS - (SIDE // 16) ** 2  # the residual has nothing in the coarsest wavelet band
+_NEIGHBOURS = 5
+
+
+def squared_distances(rows: Tensor) -> Tensor:
+    """(..., N, D) -> (..., N, N)."""
+    return torch.cdist(rows, rows).square()
+
+
+def _edges(linked: Tensor) -> Tensor:
+    """(trees, N, M) of bool -> (2, E), for all the trees as one graph."""
+    tree, row, column = linked.nonzero().T
+    return torch.stack([tree * linked.shape[1] + row, tree * linked.shape[2] + column])
+
+
+class DepthNetwork(nn.Module):
+    """Two graph convolutions. A tree's graph comes from its pictures alone, in training as in use."""
+
+    def __init__(
+        self, convolution: Callable[[int, int], nn.Module], inputs: int = _PRNU, hidden: int = 16
+    ) -> None:
+        super().__init__()
+        self.first, self.second = convolution(inputs, hidden), convolution(hidden, DEPTHS)
+
+    def graph(self, pixels: Tensor, prnu: Tensor) -> tuple[Tensor, Tensor]:
+        distances = squared_distances(prnu)
+        others = ~torch.eye(prnu.shape[1], dtype=torch.bool, device=prnu.device)
+        return prnu, _edges(others & (distances < distances[:, others].mean(1)[:, None, None]))
+
+    def forward(self, pixels: Tensor, prnu: Tensor) -> Tensor:
+        """(trees, N, D) each -> (trees * N, DEPTHS) logits."""
+        features, edges = self.graph(pixels, prnu)
+        hidden = self.first(F.normalize(features.flatten(0, 1)), edges).relu()
+        return self.second(F.dropout(hidden, 0.5, self.training), edges)
+
+
+class HypergraphDepthNetwork(DepthNetwork):
+    def __init__(self) -> None:
+        super().__init__(HypergraphConv, _PIXELS + _PRNU, hidden=128)
+
+    def graph(self, pixels: Tensor, prnu: Tensor) -> tuple[Tensor, Tensor]:
+        """Each file's nearest neighbours form one hyperedge by pixels and another by PRNU."""
+        incidence = [squared_distances(rows).argsort(1).argsort(1) < _NEIGHBOURS for rows in (pixels, prnu)]
+        return torch.cat([pixels, prnu], 2), _edges(torch.cat(incidence, 2))
+
+
+DEPTH_NETWORKS: dict[MethodName, Callable[[], DepthNetwork]] = {
+    MethodName.PAPER: partial(DepthNetwork, partial(ChebConv, K=3)),
+    MethodName.PAPER_GCN: partial(DepthNetwork, GCNConv),
+    MethodName.PAPER_HGNN: HypergraphDepthNetwork,
+}

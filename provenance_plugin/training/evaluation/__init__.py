@@ -1,0 +1,1 @@
+"""Measures the networks on users' own photographs and labels."""

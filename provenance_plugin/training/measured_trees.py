@@ -1,0 +1,50 @@
+"""Simulated trees, with the evidence that the engine would gather for each pair."""
+
+import io
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from numpy.random import Generator
+
+from ..engine.decoding import decode
+from ..engine.describing import reduce
+from ..engine.lineage.evidence import FullPicture, measure
+from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
+from ..engine.preview import open_preview
+from .photos import Photos
+from .run import Run
+from .trees import any_tree
+
+
+@dataclass(frozen=True)
+class MeasuredTree:
+    parents: list[int]
+    edit_kinds: list[frozenset[str]]
+    evidence: dict[tuple[int, int], np.ndarray]  # for the pairs that could be registered, older first
+    repeats: frozenset[int]  # files with the pixels of an earlier one, which the engine would stack
+
+
+def _measured_tree(photos: Photos, index: int, rng: Generator) -> MeasuredTree:
+    tree = any_tree(photos, rng)
+    previews = [reduce(io.BytesIO(file), "").preview for file in tree.files]
+    full = [
+        FullPicture.of(decode(io.BytesIO(file)), preview)
+        for file, preview in zip(tree.files, previews, strict=True)
+    ]
+    greys = [open_preview(preview, "L") for preview in previews]
+    landmarks = [Landmarks.of(grey) for grey in greys]
+    evidence, repeats = {}, set()
+    for a, b in combinations(range(len(full)), 2):
+        if full[a].pixel_digest == full[b].pixel_digest:
+            repeats.add(b)
+        lead = find_lead(landmarks[a], landmarks[b], similarity=1)
+        view = view_pair(greys[a], greys[b], lead) if lead else None
+        if view and view.agreement > 0.3:
+            evidence[a, b] = measure(full[a], full[b], view.alignment)
+    return MeasuredTree(tree.parents, tree.edit_kinds, evidence, frozenset(repeats))
+
+
+def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[MeasuredTree]:
+    return run.simulate(f"trees-{name}", partial(_measured_tree, photos), count)
