@@ -73,6 +73,7 @@ def test_a_web_process_imports_no_model_library():
         ({"SOURCES": ["gallery.Photo.image"]}, []),
         ({"SOURCES": "gallery.Photo.image"}, ["E001"]),
         (["gallery.Photo.image"], ["E001"]),
+        ({"SOURCES": ["gallery.Photo.image"], "METHOD": "best"}, ["E004"]),
         ({"SOURCE": ["gallery.Photo.image"]}, ["E002", "W001"]),
         ({"SOURCES": ["gallery.Photo", "gallery.Picture.image", "gallery.Photo.title"]}, ["E003"] * 3),
     ],

@@ -65,7 +65,8 @@ def analyze_folder(
     folder: Path, engine: Engine, progress: bool = False
 ) -> tuple[Analysis, dict[Digest, Picture]]:
     library = FolderLibrary(engine)
-    digests, skipped = {}, {}
+    digests: dict[str, Digest] = {}
+    skipped: dict[str, str] = {}
     for paths in _in_batches(files_under(folder), 96, "Reading", progress):
         read, unread = library.read({path.relative_to(folder).as_posix(): opener_for(path) for path in paths})
         digests |= read

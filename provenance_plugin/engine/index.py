@@ -8,7 +8,7 @@ import numpy as np
 from .networks.descriptor import DIMENSIONS
 
 _DEPTH = 128
-_LEAST_SIMILARITY = 0.18
+_LEAST_SIMILARITY = 0.2
 
 
 class DescriptorIndex:

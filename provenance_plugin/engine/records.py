@@ -139,7 +139,7 @@ class Placement:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Placement":
         """Undoes `dataclasses.asdict`, also after a trip through JSON."""
-        nested = {
+        nested: dict[str, Any] = {
             "edits": tuple(Edit(**edit) for edit in fields["edits"]),
             "caveat": fields["caveat"] and Caveat(fields["caveat"]),
             "components": tuple(

@@ -7,7 +7,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -16,140 +15,242 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Content',
+            name="Content",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('urgent', models.BooleanField(default=False)),
-                ('lease', models.UUIDField(null=True)),
-                ('available_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('claims', models.PositiveSmallIntegerField(default=0)),
-                ('failures', models.PositiveIntegerField(default=0)),
-                ('reason', models.TextField(blank=True)),
-                ('digest', models.CharField(max_length=64)),
-                ('version', models.CharField(max_length=12)),
-                ('stage', models.CharField(choices=[('matching', 'Matching'), ('placing', 'Placing'), ('done', 'Done')], default='matching', max_length=8)),
-                ('width', models.PositiveIntegerField()),
-                ('height', models.PositiveIntegerField()),
-                ('encoding', models.CharField(max_length=40)),
-                ('descriptor', models.BinaryField()),
-                ('declaration', models.JSONField()),
-                ('lineage', models.JSONField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("urgent", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(null=True)),
+                ("available_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("claims", models.PositiveSmallIntegerField(default=0)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("reason", models.TextField(blank=True)),
+                ("digest", models.CharField(max_length=64)),
+                ("version", models.CharField(max_length=12)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[("matching", "Matching"), ("placing", "Placing"), ("done", "Done")],
+                        default="matching",
+                        max_length=8,
+                    ),
+                ),
+                ("width", models.PositiveIntegerField()),
+                ("height", models.PositiveIntegerField()),
+                ("encoding", models.CharField(max_length=40)),
+                ("descriptor", models.BinaryField()),
+                ("declaration", models.JSONField()),
+                ("lineage", models.JSONField(null=True)),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Family',
+            name="Family",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
             ],
             options={
-                'verbose_name_plural': 'families',
-                'default_permissions': (),
+                "verbose_name_plural": "families",
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='WorkerSighting',
+            name="WorkerSighting",
             fields=[
-                ('host', models.CharField(max_length=255, primary_key=True, serialize=False)),
-                ('device', models.CharField(max_length=40)),
-                ('seen_at', models.DateTimeField(auto_now=True)),
+                ("host", models.CharField(max_length=255, primary_key=True, serialize=False)),
+                ("device", models.CharField(max_length=40)),
+                ("seen_at", models.DateTimeField(auto_now=True)),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='WriteLock',
+            name="WriteLock",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Preview',
+            name="Preview",
             fields=[
-                ('content', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='provenance_plugin.content')),
-                ('jpeg', models.BinaryField()),
+                (
+                    "content",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="provenance_plugin.content",
+                    ),
+                ),
+                ("jpeg", models.BinaryField()),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Decision',
+            name="Decision",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('original', 'original'), ('parent', 'parent'), ('together', 'together'), ('separate-shots', 'separate-shots'), ('unrelated', 'unrelated')], max_length=16)),
-                ('a', models.CharField(db_index=True, max_length=64)),
-                ('b', models.CharField(db_index=True, max_length=64)),
-                ('reason', models.TextField(blank=True)),
-                ('made_at', models.DateTimeField(auto_now_add=True)),
-                ('by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("original", "original"),
+                            ("parent", "parent"),
+                            ("together", "together"),
+                            ("separate-shots", "separate-shots"),
+                            ("unrelated", "unrelated"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("a", models.CharField(db_index=True, max_length=64)),
+                ("b", models.CharField(db_index=True, max_length=64)),
+                ("reason", models.TextField(blank=True)),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
-                'default_permissions': (),
+                "ordering": ["pk"],
+                "default_permissions": (),
             },
         ),
         migrations.AddField(
-            model_name='content',
-            name='family',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='contents', to='provenance_plugin.family'),
+            model_name="content",
+            name="family",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="contents",
+                to="provenance_plugin.family",
+            ),
         ),
         migrations.CreateModel(
-            name='Match',
+            name="Match",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('derivative', models.FloatField()),
-                ('same_scene', models.FloatField()),
-                ('identical', models.BooleanField()),
-                ('related', models.BooleanField()),
-                ('alignment', models.JSONField()),
-                ('evidence', models.BinaryField()),
-                ('a', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='provenance_plugin.content')),
-                ('b', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='provenance_plugin.content')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("derivative", models.FloatField()),
+                ("same_scene", models.FloatField()),
+                ("identical", models.BooleanField()),
+                ("related", models.BooleanField()),
+                ("alignment", models.JSONField()),
+                ("evidence", models.BinaryField()),
+                (
+                    "a",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="provenance_plugin.content",
+                    ),
+                ),
+                (
+                    "b",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="provenance_plugin.content",
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Asset',
+            name="Asset",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('urgent', models.BooleanField(default=False)),
-                ('lease', models.UUIDField(null=True)),
-                ('available_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('claims', models.PositiveSmallIntegerField(default=0)),
-                ('failures', models.PositiveIntegerField(default=0)),
-                ('reason', models.TextField(blank=True)),
-                ('source', models.CharField(max_length=200)),
-                ('object_id', models.CharField(max_length=255)),
-                ('state', models.CharField(choices=[('pending', 'Pending'), ('read', 'Read'), ('skipped', 'Skipped')], default='pending', max_length=8)),
-                ('name', models.TextField(blank=True)),
-                ('stamp', models.CharField(blank=True, max_length=64)),
-                ('content', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='assets', to='provenance_plugin.content')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("urgent", models.BooleanField(default=False)),
+                ("lease", models.UUIDField(null=True)),
+                ("available_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("claims", models.PositiveSmallIntegerField(default=0)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("reason", models.TextField(blank=True)),
+                ("source", models.CharField(max_length=200)),
+                ("object_id", models.CharField(max_length=255)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("read", "Read"), ("skipped", "Skipped")],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("name", models.TextField(blank=True)),
+                ("stamp", models.CharField(blank=True, max_length=64)),
+                (
+                    "content",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="assets",
+                        to="provenance_plugin.content",
+                    ),
+                ),
             ],
             options={
-                'default_permissions': ('view',),
-                'indexes': [models.Index(fields=['state', 'urgent', 'id'], name='provenance_asset_queue')],
-                'constraints': [models.UniqueConstraint(fields=('source', 'object_id'), name='provenance_asset_once')],
+                "default_permissions": ("view",),
+                "indexes": [models.Index(fields=["state", "urgent", "id"], name="provenance_asset_queue")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("source", "object_id"), name="provenance_asset_once")
+                ],
             },
         ),
         migrations.AddIndex(
-            model_name='content',
-            index=models.Index(fields=['stage', 'urgent', 'id'], name='provenance_content_queue'),
+            model_name="content",
+            index=models.Index(fields=["stage", "urgent", "id"], name="provenance_content_queue"),
         ),
         migrations.AddConstraint(
-            model_name='content',
-            constraint=models.UniqueConstraint(fields=('digest', 'version'), name='provenance_content_once'),
+            model_name="content",
+            constraint=models.UniqueConstraint(fields=("digest", "version"), name="provenance_content_once"),
         ),
         migrations.AddConstraint(
-            model_name='match',
-            constraint=models.UniqueConstraint(fields=('a', 'b'), name='provenance_match_once'),
+            model_name="match",
+            constraint=models.UniqueConstraint(fields=("a", "b"), name="provenance_match_once"),
         ),
     ]

@@ -19,8 +19,10 @@ from .recipes import disguise
 from .run import Run
 from .saving import reopen, save_jpeg
 
-VIEWS = 16  # of each photograph; the first is unedited
-TEMPERATURE = 0.05
+VIEWS = 16  # of each photograph; the first is unedited, and the last is infrared
+TEMPERATURE = 0.07
+STEPS = 250
+BATCH = 1024
 
 
 @cache
@@ -42,39 +44,39 @@ def pooled_views(run: Run, name: str, photos: Photos) -> Tensor:
     return torch.from_numpy(np.stack(run.simulate(f"views-{name}", make, len(photos.all))))
 
 
+def _whitened_projection(views: Tensor) -> Projection:
+    """Directions in which one photograph's views vary are noise: shrink those, and keep the widest."""
+    variances, axes = torch.linalg.eigh(torch.cov((views - views.mean(1, keepdim=True)).flatten(0, 1).T))
+    whiten = axes / (variances + 0.01 * variances.mean()).sqrt()
+    widest = torch.linalg.eigh(torch.cov((views.mean(1) @ whiten).T)).eigenvectors[:, -DIMENSIONS:]
+    projection = Projection().to(views.device)
+    projection.centre.copy_(views.mean((0, 1)))
+    projection.spread.copy_(views.std((0, 1)) + 1e-3)
+    projection.whitening.copy_(projection.spread[:, None] * (whiten @ widest))
+    return projection
+
+
 def train_descriptor(run: Run) -> dict[str, float]:
     device = best_device()
     views = pooled_views(run, "training", run.training).to(device)
-    # Directions in which a photograph's views vary are noise; whitening by them starts us near the answer.
-    mean = views.mean((0, 1))
-    noise = (views - views.mean(1, keepdim=True)).flatten(0, 1)
-    variances, axes = torch.linalg.eigh(torch.cov(noise.T))
-    whiten = axes / (variances + 0.02 * variances.mean()).sqrt()
-    whitened = (views - mean) @ whiten
-    projection = Projection()
-    with torch.no_grad():
-        projection.linear.weight.copy_(torch.linalg.eigh(torch.cov(whitened.mean(1).T))[1][:, -DIMENSIONS:].T)
-        projection.linear.bias.zero_()
-        if run.start:
-            run.load_start("descriptor", projection)
-            projection.to(device).linear.bias.add_(projection.linear.weight @ mean)
-            projection.linear.weight.copy_(projection.linear.weight @ whiten.T.inverse())
+    torch.manual_seed(run.seed)
+    projection = _whitened_projection(views)
+    run.load_start("descriptor", projection)
 
     def loss(rng: Generator) -> Tensor:
-        chosen = rng.permutation(len(views))[:1024]
+        chosen = rng.permutation(len(views))[:BATCH]
         originals_or_copies = rng.integers(VIEWS, size=len(chosen)) * (rng.random(len(chosen)) < 0.5)
         sides = originals_or_copies, rng.integers(1, VIEWS, len(chosen))
-        first, second = (projection(F.dropout(whitened[chosen, side], 0.1)) for side in sides)
+        with torch.autocast(device.type, torch.bfloat16):
+            first, second = (projection(views[chosen, side]) for side in sides)
         logits, truth = first @ second.T / TEMPERATURE, torch.arange(len(chosen), device=device)
         return F.cross_entropy(logits, truth) + F.cross_entropy(logits.T, truth)
 
-    run.fit("descriptor", projection, loss, run.scaled(300), learning_rate=5e-4, weight_decay=0.05)
+    run.fit("descriptor", projection, loss, run.scaled(STEPS), learning_rate=2e-3, weight_decay=0.05)
+    run.save("descriptor", projection)
     with torch.no_grad():
-        projection.linear.weight.copy_(projection.linear.weight @ whiten.T)
-        projection.linear.bias.sub_(projection.linear.weight @ mean)
         held_out = projection(pooled_views(run, "held-out", run.held_out).to(device))
         library = torch.cat([held_out[:, 0], projection(views[:, 0])])
-    run.save("descriptor", projection)
-    copies = held_out[:, 1:]
+    copies = held_out[:, 1:-1]
     rivals = (copies @ library.T > (copies * held_out[:, :1]).sum(-1, keepdim=True) + 1e-5).sum(-1)
-    return {f"original in the top {top}": float((rivals < top).float().mean()) for top in (1, 10)}
+    return {f"original in the top {top}": float((rivals < top).float().mean()) for top in (1, 16)}

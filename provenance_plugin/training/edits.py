@@ -230,6 +230,12 @@ def blur(image: Image.Image, rng: Generator) -> Image.Image:
     return gaussian(image, rng.uniform(0.45, 2))
 
 
+def smear(image: Image.Image, rng: Generator) -> Image.Image:
+    """Blurs until only the large shapes are left."""
+    small = thumbnail(image, rng)
+    return gaussian(small, max(small.size) * rng.uniform(0.01, 0.035))
+
+
 def sharpen(image: Image.Image, rng: Generator) -> Image.Image:
     mask = ImageFilter.UnsharpMask(rng.uniform(0.5, 2), int(rng.integers(40, 170)), pick(rng, [0, 0, 3, 8]))
     return image.filter(mask)
@@ -335,13 +341,17 @@ def table_smooth(image: Image.Image, rng: Generator) -> Image.Image:
 
 
 def table_translate(image: Image.Image, rng: Generator) -> Image.Image:
-    dx, dy = rng.integers(5, 21, 2) * pick(rng, [np.ones(2), rng.choice([-1, 1], 2)])
-    return image.rotate(0, translate=(int(dx), int(dy)), fillcolor=pick(rng, [(0, 0, 0), any_colour(rng)]))
+    shift = rng.uniform(5, 20, 2) * pick(rng, [np.ones(2), rng.choice([-1, 1], 2)])
+    if rng.random() < 0.65:
+        return _warp_in_frame(image, rng, 0, 1, shift)
+    return image.rotate(
+        0, translate=shift.round().tolist(), fillcolor=pick(rng, [(0, 0, 0), any_colour(rng)])
+    )
 
 
 def table_scale(image: Image.Image, rng: Generator) -> Image.Image:
     factor = rng.uniform(0.9, 1.1)
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
         return resize(image, rng, factor)
     return _warp_in_frame(image, rng, 0, factor)
 
@@ -350,8 +360,11 @@ def table_rotate(image: Image.Image, rng: Generator) -> Image.Image:
     return _warp_in_frame(image, rng, rng.uniform(-5, 5), 1)
 
 
-def _warp_in_frame(image: Image.Image, rng: Generator, degrees: float, factor: float) -> Image.Image:
+def _warp_in_frame(
+    image: Image.Image, rng: Generator, degrees: float, factor: float, shift: np.ndarray | float = 0
+) -> Image.Image:
     matrix = cv2.getRotationMatrix2D(((image.width - 1) / 2, (image.height - 1) / 2), degrees, factor)
+    matrix[:, 2] = matrix[:, 2] + shift
     flags = pick(rng, [cv2.INTER_LINEAR, cv2.INTER_CUBIC])
     edge = pick(rng, [cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE], [3, 1])
     warped = Image.fromarray(cv2.warpAffine(np.asarray(image), matrix, image.size, None, flags, edge))

@@ -12,13 +12,14 @@ from .measured_trees import measured_trees
 from .run import Run
 from .tree_batches import Batch
 
-TREES = 4000
-STEPS = 4000
+TREES = 3200
+HELD_OUT_TREES = 250
+STEPS = 5000
 BATCH = 32
 
 
 def train_lineage(run: Run) -> dict[str, float]:
-    held_out_trees = measured_trees(run, "held-out", run.held_out, run.scaled(TREES // 16))
+    held_out_trees = measured_trees(run, "held-out", run.held_out, run.scaled(HELD_OUT_TREES))
     trees = measured_trees(run, "training", run.training, run.scaled(TREES))
     torch.manual_seed(run.seed)
     network = LineageNetwork()

@@ -1,6 +1,7 @@
 """Simulated trees, with the evidence that the engine would gather for each pair."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -15,7 +16,7 @@ from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
 from ..engine.preview import open_preview
 from .photos import Photos
 from .run import Run
-from .trees import any_tree
+from .trees import Tree, any_small_tree, any_tree
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class MeasuredTree:
     repeats: frozenset[int]  # files with the pixels of an earlier one, which the engine would stack
 
 
-def _measured_tree(photos: Photos, index: int, rng: Generator) -> MeasuredTree:
-    tree = any_tree(photos, rng)
+def _measured_tree(
+    make: Callable[[Photos, Generator], Tree], photos: Photos, index: int, rng: Generator
+) -> MeasuredTree:
+    tree = make(photos, rng)
     previews = [reduce(io.BytesIO(file), "").preview for file in tree.files]
     full = [
         FullPicture.of(decode(io.BytesIO(file)), preview)
@@ -47,4 +50,8 @@ def _measured_tree(photos: Photos, index: int, rng: Generator) -> MeasuredTree:
 
 
 def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[MeasuredTree]:
-    return run.simulate(f"trees-{name}", partial(_measured_tree, photos), count)
+    mixed = run.simulate(f"trees-{name}", partial(_measured_tree, any_tree, photos), count)
+    # Small lossless trees have the faintest evidence, and cost the least to simulate.
+    return mixed + run.simulate(
+        f"small-trees-{name}", partial(_measured_tree, any_small_tree, photos), count // 4
+    )

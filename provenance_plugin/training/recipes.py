@@ -55,6 +55,7 @@ DISGUISES: Recipe = {
     edits.grain: 2,
     edits.regenerate: 2,
     edits.liquify: 2,
+    edits.smear: 3,
 }
 TABLE_PHOTOMETRIC: Recipe = dict.fromkeys(
     [edits.table_brightness, edits.table_gamma, edits.table_median, edits.table_smooth], 1

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -67,6 +67,7 @@ class Run:
         weight_decay: float,
     ) -> None:
         """Descend on `loss`, which draws its own batch."""
+        self.work.mkdir(parents=True, exist_ok=True)
         network.to(best_device()).train()
         optimiser = torch.optim.AdamW(
             network.parameters(), learning_rate, weight_decay=weight_decay, fused=True
@@ -91,7 +92,7 @@ class Run:
             key: (value.half() if value.dim() > 1 else value).cpu().contiguous()
             for key, value in network.state_dict().items()
         }
-        save_file(tensors, self.weights.folder / f"{name}.safetensors", metadata or None)
+        (self.weights.folder / f"{name}.safetensors").write_bytes(save(tensors, metadata or None))
 
 
 def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:

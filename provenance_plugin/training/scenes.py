@@ -13,6 +13,7 @@ from .photos import Group, Photos, load_photo
 from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
 from .saving import reopen, save_copy, save_lossless, save_original
 from .tables import Label
+from .trees import paper_sized
 
 _IN_FRAME: Recipe = dict.fromkeys([edits.tone, edits.gamma, edits.downscale, edits.sharpen, edits.blur], 1)
 
@@ -32,20 +33,20 @@ class SceneMaker:
         chances = {
             self.disguised: 24,
             self.tiny: 9,
-            self.resembling: 14,
-            self.templated: 20,
-            self.burst: 7,
+            self.resembling: 18,
+            self.templated: 26,
+            self.burst: 6,
             self.simulated_infrared: 3,
             self.same_scene: 10 * bool(self.photos.same_scene),
-            self.other_sitters: 5 * (len(self.photos.same_scene) > 1),
+            self.other_sitters: 7 * (len(self.photos.same_scene) > 1),
             self.same_subject: 4 * bool(self.photos.same_subject),
             self.cross_band: 3 * bool(self.photos.cross_band),
         }
         return pick(rng, list(chances), list(chances.values()))(rng)
 
     def disguised(self, rng: Generator) -> Scene:
-        original, backdrop = self._any_photo(rng), self._any_photo(rng)
-        copies = [save_copy(disguise(original, rng, backdrop), rng, worst=25) for _ in range(3)]
+        original = self._any_photo(rng)
+        copies = [save_copy(disguise(original, rng, self._any_photo(rng)), rng, worst=25) for _ in range(3)]
         return Scene([[save_original(original, rng), *copies]])
 
     def tiny(self, rng: Generator) -> Scene:
@@ -55,28 +56,37 @@ class SceneMaker:
             paths = self._different_scenes(rng, 2)
         zoom, captures = rng.uniform(0, 0.27), []
         for path in paths:
-            versions = [ImageOps.fit(load_photo(path), (96, 96), Image.Resampling.LANCZOS, zoom)]
+            versions = [paper_sized(load_photo(path), rng, zoom)]
             for _ in range(2):
                 versions.append(apply_recipe(versions[-1], rng, recipe, int(rng.integers(1, 3))).image)
             captures.append([save_lossless(version, rng) for version in versions])
         return Scene(captures)
 
     def resembling(self, rng: Generator) -> Scene:
-        return Scene([_versions(load_photo(path), rng, 1) for path in self._lookalikes(rng, 5)])
+        paths = self._lookalikes(rng, 5)
+        if rng.random() < 0.35:
+            mount = templates.vignetted(rng, load_photo(paths[0]))
+            return Scene([_versions(mount(load_photo(path)), rng, 1) for path in paths])
+        return Scene([_versions(load_photo(path), rng, 1) for path in paths])
 
     def templated(self, rng: Generator) -> Scene:
         kinds = [
             templates.watermarked,
+            templates.credited,
             templates.framed,
             templates.page,
             templates.glyph,
             templates.blank_frame,
         ]
-        kind = pick(rng, kinds, [6, 8, 4, 2, 0.5])
+        kind = pick(rng, kinds, [4, 8, 7, 4, 2, 0.5])
         fill = kind(rng, self._any_photo(rng))
         paths = (
             self._lookalikes(rng, 3) if rng.random() < 0.5 else [pick(rng, self.photos.all) for _ in range(3)]
         )
+        if (
+            self.photos.same_scene and rng.random() < 0.12
+        ):  # on a plain backdrop, a caption has most of the detail
+            paths = self._different_scenes(rng, 3)
         first, *others = (fill(load_photo(path)) for path in dict.fromkeys(paths))
         copies = 1 if kind is templates.blank_frame else 2
         return Scene([_versions(first, rng, copies), *(_versions(other, rng, 1) for other in others)])
@@ -97,7 +107,10 @@ class SceneMaker:
 
     def other_sitters(self, rng: Generator) -> Scene:
         """One studio's scenes are as alike as unrelated pictures get."""
-        return Scene([_versions(load_photo(path), rng, 1) for path in self._different_scenes(rng, 5)])
+        sitters = [load_photo(path) for path in self._different_scenes(rng, 5)]
+        if rng.random() < 0.3:
+            sitters = list(map(templates.vignetted(rng, sitters[0]), sitters))
+        return Scene([_versions(sitter, rng, 1) for sitter in sitters])
 
     def same_subject(self, rng: Generator) -> Scene:
         shots = _some(pick(rng, self.photos.same_subject), rng, 4)

@@ -43,8 +43,11 @@ def survivors(tree: MeasuredTree, rng: Generator, left_out: frozenset[str]) -> E
     parents, depths, edits = [], [], []
     for file, line in lines.items():
         ancestors = [older for older in line if older in kept]
-        anchor = (ancestors or kept or [None])[0]
-        if lost[file] or file in tree.repeats or (anchor is not None and (anchor, file) not in tree.evidence):
+        if (
+            lost[file]
+            or file in tree.repeats
+            or (kept and ((ancestors or kept)[0], file) not in tree.evidence)
+        ):
             continue
         steps = line[: line.index(ancestors[0])] if ancestors else []
         kept.append(file)

@@ -45,6 +45,10 @@ def any_tree(photos: Photos, rng: Generator) -> Tree:
     return everyday_tree(photo, load_photo(pick(rng, photos.all)), rng)
 
 
+def any_small_tree(photos: Photos, rng: Generator) -> Tree:
+    return small_lossless_tree(load_photo(pick(rng, photos.all)), rng)
+
+
 def everyday_tree(photo: Image.Image, backdrop: Image.Image, rng: Generator) -> Tree:
     tree = Tree([save_original(photo, rng)], [-1], [frozenset()])
     for _ in range(pick(rng, [3, 4, 5, 6, 8, 11], [3, 5, 5, 4, 2, 1])):
@@ -67,9 +71,13 @@ def small_lossless_tree(photo: Image.Image, rng: Generator) -> Tree:
 
 
 def paper_sized(photo: Image.Image, rng: Generator, bleed: float | None = None) -> Image.Image:
-    return ImageOps.fit(
-        photo, (96, 96), Image.Resampling.LANCZOS, rng.uniform(0, 0.35) if bleed is None else bleed
+    """96 px square and, like most face crops, often grey and enlarged from fewer pixels."""
+    side = pick(rng, [96, int(rng.integers(36, 96))])
+    image = ImageOps.fit(
+        photo, (side, side), Image.Resampling.LANCZOS, rng.uniform(0, 0.35) if bleed is None else bleed
     )
+    image = image.resize((96, 96), Image.Resampling.BICUBIC)
+    return edits.greyscale(image, rng) if rng.random() < 0.6 else image
 
 
 def any_shape(files: int, rng: Generator) -> list[int]:

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from ..engine.describing import Describer, reduce, vector_of
 from ..engine.errors import UnreadablePicture
 from ..engine.hardware import best_device
-from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
+from ..engine.matching.pair_view import Landmarks, PairView, find_lead, merit, view_pair
 from ..engine.networks.descriptor import Projection
 from ..engine.networks.stccnn import STCCNN, network_inputs
 from ..engine.networks.trunks import HUB_REPOSITORIES
@@ -30,6 +30,8 @@ from .tables import Label, LabelledPair
 SCENES = 9000
 STEPS = 5000
 BATCH = 96
+# Among a real library's candidates, unrelated pairs are far commoner than among the simulated ones.
+LABEL_WEIGHTS = torch.tensor([4.0 if label == Label.UNRELATED else 1.0 for label in Label])
 
 Example = tuple[np.ndarray, ...]  # the network's inputs, then the label
 
@@ -45,19 +47,25 @@ def _scene_examples(scene: Scene, weights: Weights, trunk: TrunkName, rng: Gener
     pictures = _describer(weights).describe(reduced)
     greys = [open_preview(picture.preview, "L") for picture in pictures]
     landmarks = [Landmarks.of(grey) for grey in greys]
-    examples = []
+    examples: list[Example] = []
     for pair in combinations(range(len(pictures)), 2):
         a, b = rng.permutation(pair)
         lead = find_lead(landmarks[a], landmarks[b], float(vector_of(pictures[a]) @ vector_of(pictures[b])))
         if lead is None or (view := view_pair(greys[a], greys[b], lead)) is None:
             continue
         label = Label.DERIVATIVE if captures[a] == captures[b] else scene.between
-        # A copy that was registered wrongly would teach the network to accept what does not agree.
-        if label != Label.DERIVATIVE or view.agreement > (0.2 if lead.registrations[0].inliers > 15 else 0.4):
+        if _shows(label, view, lead.registrations[0].inliers):
             examples.append(
                 (*network_inputs(trunk, view, [pictures[a].preview, pictures[b].preview]), np.array(label))
             )
     return examples
+
+
+def _shows(label: Label, view: PairView, inliers: int) -> bool:
+    """A pair that was registered wrongly would teach the network to accept what does not agree."""
+    if label == Label.DERIVATIVE:
+        return view.agreement > (0.2 if inliers > 15 else 0.4)
+    return label != Label.SAME_SCENE or inliers > 10 or merit(view) > 0.3
 
 
 def _simulated(
@@ -115,7 +123,9 @@ def _loss(logits: Tensor, labels: Tensor) -> Tensor:
     not_derivative, near_duplicate = (
         logs[:, side].logsumexp(1, keepdim=True) for side in (slice(2), slice(1, 3))
     )
-    return F.nll_loss(torch.cat([logs, not_derivative, near_duplicate], 1), labels)
+    return F.nll_loss(
+        torch.cat([logs, not_derivative, near_duplicate], 1), labels, LABEL_WEIGHTS.to(logits.device)
+    )
 
 
 def train_verifier(

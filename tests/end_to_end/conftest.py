@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from psycopg import pq
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -77,7 +78,7 @@ def site(tmp_path):
 
 @pytest.fixture
 def postgres_url():
-    binaries = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).parent
+    binaries = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
     owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
@@ -91,9 +92,8 @@ def postgres_url():
         )
         server = [binaries / "postgres", "-FD", folder, "-h", "127.0.0.1", "-p", str(port), "-k", folder]
         with running(server, cwd=folder, **owner) as process:
-            wait_for(
-                lambda: subprocess.call([binaries / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]) == 0
-            )
-            yield f"postgres://test@127.0.0.1:{port}/postgres"
+            url = f"postgres://test@127.0.0.1:{port}/postgres"
+            wait_for(lambda: pq.PGconn.ping(url.encode()) == pq.Ping.OK)
+            yield url
             process.send_signal(signal.SIGQUIT)
             process.wait()

@@ -28,8 +28,10 @@ def test_any_upload_order_gives_the_command_lines_result(upload, drain, export, 
         upload(name, files[name])
         drain()
     ours, theirs = export(), analyze(files)
-    for key in ("images", "matches", "skipped"):
-        assert ours[key] == [pytest.approx(entry, abs=2e-3) for entry in theirs[key]]
+    for key, number in {"images": "confidence", "matches": "score", "skipped": None}.items():
+        numbers = [[entry.pop(number, 0) for entry in result[key]] for result in (ours, theirs)]
+        assert numbers[0] == pytest.approx(numbers[1], abs=2e-3)
+        assert ours[key] == theirs[key]
 
 
 def test_deleting_a_file_hands_its_children_to_its_parent(photos, drain, export):

@@ -17,7 +17,8 @@ from ..preview import open_preview
 from ..records import Component, Digest, Picture, Verdict
 
 _LARGEST_PART = 0.85
-_ACROSS = np.arange(-4.5, 5, 1, dtype=np.float32)  # pixels either side of a would-be seam
+_ACROSS = np.array([-4.5, -1.5, 1.5, 4.5])  # pixels either side of a would-be seam
+_SEAM_SHARE = 0.45  # of a side's length; an arbitrary line scores under a third
 _PATCH = (64, 64)
 
 
@@ -50,19 +51,21 @@ def find_components(
     for digest, links in copies.items():
         if len(links) < 2:
             continue
-        grey = open_preview(pictures[digest].preview, "L")
+        image = open_preview(pictures[digest].preview, "RGB")
         matches = [
             _Match(pictures[other], to_other, overlap(to_other), score) for other, to_other, score in links
         ]
         insets = [
-            match for match in matches if area(match.region) < _LARGEST_PART and _has_seam(grey, match.region)
+            match
+            for match in matches
+            if area(match.region) < _LARGEST_PART and _has_seam(image, match.region)
         ]
         donors = {
             donor.other.digest: donor
             for inset in insets
             for match in matches
             if match is not inset and frozenset((inset.other.digest, match.other.digest)) not in related
-            if _lies_beside(inset, match, insets) or _lies_under(grey, inset, match)
+            if _lies_beside(inset, match, insets) or _lies_under(image, inset, match)
             for donor in (inset, match)
         }
         if donors:
@@ -79,7 +82,7 @@ def _lies_beside(inset: _Match, match: _Match, insets: Sequence[_Match]) -> bool
     return any(match is other for other in insets) and max(inset.shares(match), match.shares(inset)) < 0.3
 
 
-def _lies_under(grey: Image.Image, inset: _Match, match: _Match) -> bool:
+def _lies_under(image: Image.Image, inset: _Match, match: _Match) -> bool:
     """A backdrop spans the inset's region, and shows something else there."""
     if inset.shares(match) < 0.8 or area(match.region) < 1.1 * area(inset.region):
         return False
@@ -87,20 +90,20 @@ def _lies_under(grey: Image.Image, inset: _Match, match: _Match) -> bool:
     window = shifting(*(low + 0.15 * (high - low))) @ scaling(*(0.7 * (high - low)))
     backdrop = open_preview(match.other.preview, "L")
     patches = [
-        warp(image, in_pixels(to_image, _PATCH, image.size), _PATCH)[0].astype(np.float32)
-        for image, to_image in ((grey, window), (backdrop, match.to_other @ window))
+        warp(grey, in_pixels(to_grey, _PATCH, grey.size), _PATCH)[0].astype(np.float32)
+        for grey, to_grey in ((image.convert("L"), window), (backdrop, match.to_other @ window))
     ]
     ours, theirs = (patch - cv2.GaussianBlur(patch, (0, 0), 3) for patch in patches)
     return bool(abs((ours * theirs).mean()) < 0.2 * (ours.std() + 0.1) * (theirs.std() + 0.1))
 
 
-def _has_seam(grey: Image.Image, region: np.ndarray) -> bool:
+def _has_seam(image: Image.Image, region: np.ndarray) -> bool:
     """Whether the picture breaks off along every side of `region` that is not its own edge."""
-    pixels, corners = np.asarray(grey), region * grey.size
+    pixels, corners = np.asarray(image), region * image.size
     seams = 0
     for start, stop in zip(corners, np.roll(corners, 1, 0), strict=True):
         length, middle = np.hypot(*(stop - start)), (start + stop) / 2
-        if length < 16 or min(*middle, *(grey.size - middle)) < 4:
+        if length < 16 or min(*middle, *(image.size - middle)) < 4:
             continue
         normal = (stop - start)[::-1] * (1, -1) / length
         along = start + np.linspace(0.05, 0.95, 60)[:, None] * (stop - start) - 0.5
@@ -108,8 +111,8 @@ def _has_seam(grey: Image.Image, region: np.ndarray) -> bool:
         profiles = cv2.remap(
             pixels, points[..., 0], points[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
-        before, across, after = np.abs(np.diff(profiles[:, ::3].astype(int))).T
-        if (across > np.maximum(before, after) + 2).mean() < 0.5:
+        before, across, after = np.abs(np.diff(profiles.astype(int), axis=1)).mean(2).T
+        if (across > np.maximum(before, after) + 2).mean() < _SEAM_SHARE:
             return False
         seams += 1
     return seams > 0

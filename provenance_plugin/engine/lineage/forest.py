@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 import networkx as nx
 
 from ..constraints import consistent_subset
-from ..records import Constraint, Digest, Picture, Placement, Verdict
+from ..records import Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
 from .composites import find_components
 from .declared import declared_parents
 from .grouping import Group, family_bonds, group_into_families, group_into_trees, regroup, tree_bonds
@@ -31,14 +32,19 @@ def rebuild_forests(
     constraints = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in constraints])
     components = find_components(pictures, verdicts)
 
-    bonds = tree_bonds(constraints, components)
-    trees = group_into_trees(sorted(set(stand_ins.values())), verdicts, bonds)
-    families = group_into_families(trees, verdicts, family_bonds(constraints, components))
+    digests = sorted(set(stand_ins.values()))
+    bonds, kinship = tree_bonds(constraints, components), family_bonds(constraints, components)
+    if any(constraint.kind == ConstraintKind.UNRELATED for constraint in constraints):
+        # Part the families first, or a tree could grow across two that people have set apart.
+        sides = group_into_families([(digest,) for digest in digests], verdicts, kinship)
+        verdicts = list(chain(*_by_group(sides, verdicts).values()))
+    trees = group_into_trees(digests, verdicts, bonds)
+    families = group_into_families(trees, verdicts, kinship)
     family_of = {digest: family[0] for family in families for digest in family}
     if clusters := _own_clusters(method, families, pictures):
         trees = regroup(clusters, bonds)
 
-    declared = {}
+    declared: dict[Digest, list[Digest]] = {}
     for family in families:
         declared |= declared_parents([pictures[digest] for digest in family])
     placements = {digest: Placement(family, root=digest) for digest, family in family_of.items()}

@@ -38,7 +38,7 @@ def group_into_trees(
 def group_into_families(
     trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
-    links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -1.0)) for v in verdicts]
+    links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
     return _agglomerate(trees, [*bonds, *links])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ..records import Digest
 
-_PATIENCE = 8  # neighbours that may turn out unrelated before we stop
+_PATIENCE = 16  # neighbours that may turn out unrelated before we stop
 _ENOUGH_MATCHES = 18
 _LEAP = 0.1
 

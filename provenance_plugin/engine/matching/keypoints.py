@@ -52,12 +52,14 @@ def find_keypoints(grey: Image.Image) -> Keypoints:
     return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), packed)
 
 
-def register_by_keypoints(a: Keypoints, b: Keypoints) -> Registration | None:
+def register_by_keypoints(a: Keypoints, b: Keypoints, try_negative: bool) -> Registration | None:
     if min(len(a.places), len(b.places)) < _FEWEST_INLIERS:
         return None
     descriptors_a, descriptors_b = (side.descriptors.astype(np.float32) / 512 for side in (a, b))
     best = None
     for (mirrored, negative), order in zip(_VARIANTS, _ORDERS, strict=True):
+        if negative and not try_negative:
+            break
         in_a, in_b = _distinctive_pairs(descriptors_a[:, order] @ descriptors_b.T)
         if len(in_a) < max(_FEWEST_INLIERS, best.inliers if best else 0):
             continue

@@ -22,6 +22,7 @@ _CANVAS_SIDE = 320
 _HOPEFUL_EDGES = 0.13
 _HOPEFUL_OUTLINE = 0.42
 _HOPEFUL_SIMILARITY = 0.6
+_MAYBE_NEGATIVE = 0.45  # trying negatives doubles the cost of a pair, and most candidates lie below this
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class PairView:
 
 
 def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
-    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints)
+    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints, try_negative=similarity > _MAYBE_NEGATIVE)
     by_outline, correlation = register_by_outline(a.outline, b.outline)
     registrations = [by_keypoints] if by_keypoints else []
     inliers = by_keypoints.inliers if by_keypoints else 0
@@ -74,10 +75,10 @@ def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
 def view_pair(a: Image.Image, b: Image.Image, lead: Lead) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
     views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
-    return max(views, key=_merit, default=None)
+    return max(views, key=merit, default=None)
 
 
-def _merit(view: PairView) -> float:
+def merit(view: PairView) -> float:
     """Agreement in brightness or, across spectral bands, in edges; discounted for a small overlap."""
     agreement = max(view.agreement, 2 * float(view.maps[-1].mean()))
     return float(

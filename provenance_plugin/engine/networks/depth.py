@@ -11,7 +11,7 @@ from torch_geometric.nn import ChebConv, GCNConv, HypergraphConv
 from ..records import MethodName
 
 SIDE = 96
-DEPTHS = 4  # the deepest of the paper's training shapes
+DEPTHS = 5  # the deepest of the paper's training shapes
 _PIXELS = SIDE * SIDE
 _PRNU = _PIXELS - (SIDE // 16) ** 2  # the residual has nothing in the coarsest wavelet band
 _NEIGHBOURS = 5

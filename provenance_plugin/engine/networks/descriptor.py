@@ -32,10 +32,22 @@ def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
 
 
 class Projection(nn.Module):
+    """A whitening that is solved for directly, plus a learned correction."""
+
+    centre: Tensor
+    spread: Tensor
+    whitening: Tensor
+
     def __init__(self) -> None:
         super().__init__()
-        self.linear = nn.Linear(POOLED_WIDTH, DIMENSIONS)
+        self.register_buffer("centre", torch.zeros(POOLED_WIDTH))
+        self.register_buffer("spread", torch.ones(POOLED_WIDTH))
+        self.register_buffer("whitening", torch.zeros(POOLED_WIDTH, DIMENSIONS))
+        last = nn.Linear(512, DIMENSIONS)
+        nn.init.zeros_(last.weight)
+        self.correction = nn.Sequential(nn.Dropout(0.2), nn.Linear(POOLED_WIDTH, 512), nn.GELU(), last)
 
     def forward(self, pooled: Tensor) -> Tensor:
         """(B, POOLED_WIDTH) -> (B, DIMENSIONS), of unit length."""
-        return F.normalize(self.linear(pooled), dim=-1)
+        standard = (pooled - self.centre) / self.spread
+        return F.normalize((standard @ self.whitening + self.correction(standard)).float(), dim=-1)

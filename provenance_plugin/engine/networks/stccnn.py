@@ -32,7 +32,11 @@ def network_inputs(trunk: TrunkName, view: PairView, previews: Sequence[bytes]) 
     if trunk == TrunkName.COMPACT:
         return view.streams, view.maps, view.geometry
     whole = [open_preview(preview, "RGB").resize((_WHOLE_SIDE, _WHOLE_SIDE)) for preview in previews]
-    return np.dstack(whole).transpose(2, 0, 1), view.maps[:0], view.geometry[:0]
+    return (
+        np.dstack([np.asarray(image) for image in whole]).transpose(2, 0, 1),
+        view.maps[:0],
+        view.geometry[:0],
+    )
 
 
 class SpatialTransformer(nn.Module):

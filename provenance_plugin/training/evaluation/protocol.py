@@ -124,7 +124,7 @@ class Protocol:
 
     def _case(self, trees: Sequence[Tree]) -> _Case:
         library = FolderLibrary(self._engine)
-        truths = []
+        truths: list[Parents] = []
         for tree in trees:
             digests = library.read(
                 {str(index): partial(io.BytesIO, file) for index, file in enumerate(tree.files)}
