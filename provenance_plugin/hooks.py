@@ -6,7 +6,7 @@ from typing import Any
 
 from django.apps import apps
 from django.core.signals import setting_changed
-from django.db import models, transaction
+from django.db import models, router, transaction
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
@@ -23,11 +23,11 @@ def connect() -> None:
     tracked = tuple(source.model for source in sources().values())
     for model in apps.get_models():
         if issubclass(model, tracked):
-            post_save.connect(_changed, model)
-            post_delete.connect(_changed, model)
+            post_save.connect(on_change, model)
+            post_delete.connect(on_change, model)
 
 
-def _changed(
+def on_change(
     instance: models.Model, using: str, update_fields: frozenset[str] | None = None, **kwargs: Any
 ) -> None:
     for source in sources().values():
@@ -52,7 +52,8 @@ def _wait_for_sqlite_writers(connection: Any, **kwargs: Any) -> None:
 
     That would fail the host's upload. One that takes the write lock when it begins waits its turn.
     """
-    if connection.vendor == "sqlite" and "transaction_mode" not in connection.settings_dict["OPTIONS"]:
+    shared_with_us = connection.vendor == "sqlite" and connection.alias == router.db_for_write(Asset)
+    if shared_with_us and "transaction_mode" not in connection.settings_dict["OPTIONS"]:
         connection.transaction_mode = "IMMEDIATE"
 
 

@@ -144,12 +144,16 @@ class Content(Job):
         )
 
     def placement(self) -> Placement:
-        return Placement.from_dict(self.lineage) if self.lineage else Placement(self.digest, self.digest)
+        return _placement(self.digest, self.lineage)
 
 
-def placements_of(contents: Iterable[Content]) -> dict[str, Placement]:
+def _placement(digest: str, lineage: Any) -> Placement:
+    return Placement.from_dict(lineage) if lineage else Placement(digest, digest)
+
+
+def placements_of(digests_and_lineages: Iterable[tuple[str, Any]]) -> dict[str, Placement]:
     """While new weights are taking over, a stand-in can go before its twins, which then stand alone."""
-    placements = {content.digest: content.placement() for content in contents}
+    placements = {digest: _placement(digest, lineage) for digest, lineage in digests_and_lineages}
     return {
         digest: place if place.stand_in in placements else replace(place, stand_in=None)
         for digest, place in placements.items()
@@ -255,10 +259,6 @@ class Asset(Job):
 
     def __str__(self) -> str:
         return f"Asset {self.pk}"
-
-    @property
-    def trouble(self) -> str:
-        return super().trouble or (self.content.trouble if self.content else "")
 
     @property
     def is_settled(self) -> bool:

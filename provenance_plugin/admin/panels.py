@@ -28,7 +28,8 @@ def standing(asset: Asset) -> str:
     if asset.state == Asset.State.SKIPPED:
         return "Skipped"
     if not asset.is_settled or asset.content is None:
-        return "Retrying" if asset.trouble else "Pending"
+        # A content's trouble is not spelled out in the admin: it could name a relative that is hidden.
+        return "Retrying" if asset.trouble or (asset.content and asset.content.trouble) else "Pending"
     place = asset.content.placement()
     if place.stand_in:
         return "Identical"
@@ -45,7 +46,7 @@ def forest_of(
     request: HttpRequest, site: AdminSite, contents: QuerySet[Content], current: Asset | None = None
 ) -> list[list[Node]]:
     """Empty if the viewer may see none of `contents`."""
-    placements = placements_of(contents.defer("descriptor"))
+    placements = placements_of(contents.values_list("digest", "lineage"))
     donors = {part.donor for place in placements.values() for part in place.components}
     cards = defaultdict(list)
     for visible in visible_assets(

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL.TiffImagePlugin import TiffImageFile
 
 from .errors import UnreadablePicture
 from .records import Size
@@ -38,6 +39,7 @@ class Decoded:
     size: Size  # upright and at full resolution, even where `image` is reduced
     format: str
     lossy: bool
+    whole: bool  # `image` holds all that the file shows: there are no further pages, frames or bits
     quantisation: np.ndarray | None  # a JPEG's (8, 8) luminance steps, turned with the picture
     block_origin: tuple[int, int]  # where the 8 px block grid starts once the picture is upright
     read_xmp: Callable[[], dict[str, Any]]
@@ -59,7 +61,7 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
     except Image.DecompressionBombError as error:
         raise UnreadablePicture(f"too large: {error}") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise UnreadablePicture(f"damaged or truncated image: {error}") from error
+        raise UnreadablePicture(f"damaged, truncated or unsupported image: {error}") from error
 
 
 def check_length(length: int) -> None:
@@ -78,6 +80,9 @@ def _why_unidentified(header: bytes) -> str:
 
 
 def _decode(source: Image.Image, header: bytes, reduce_to: int | None) -> Decoded:
+    if isinstance(source, TiffImageFile) and source.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1:
+        # Taken for the picture, the thumbnail would make a master look like its own derivative.
+        raise UnreadablePicture("not supported: camera RAW, or a TIFF whose first page is only a thumbnail")
     size, box = source.size, None
     if reduce_to and (draft := source.draft(None, fit_within(size, reduce_to))):
         box = draft[1]
@@ -101,7 +106,8 @@ def _decode(source: Image.Image, header: bytes, reduce_to: int | None) -> Decode
 
     name = "JPEG" if source.format == "MPO" else str(source.format)
     lossy = name in ("JPEG", "JPEG2000", "AVIF", "HEIF") or (name == "WEBP" and b"VP8L" not in header)
-    return Decoded(image, size, name, lossy, steps, origin, _xmp_reader(source))
+    whole = name == "JPEG" or not (getattr(source, "is_animated", False) or _is_deep(source))
+    return Decoded(image, size, name, lossy, whole, steps, origin, _xmp_reader(source))
 
 
 def _xmp_reader(source: Image.Image) -> Callable[[], dict[str, Any]]:
@@ -116,9 +122,13 @@ def fit_within(size: Size, longest: int) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode == "F" or image.mode.startswith("I")
+
+
 def _to_eight_bits(image: Image.Image) -> Image.Image:
     """Pillow clips deep greyscale at 255 when it converts, which would leave a white picture."""
-    if image.mode != "F" and not image.mode.startswith("I"):
+    if not _is_deep(image):
         return image
     samples = np.nan_to_num(np.asarray(image))
     peak = float(samples.max())

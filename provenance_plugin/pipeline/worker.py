@@ -25,9 +25,10 @@ class Worker:
         self.engine = Engine(config().weights, MethodName(config().method))
         self._library = DatabaseLibrary(self.engine.version)
         self._next_sighting = 0.0
-        with exclusively():
-            outdated = Content.objects.exclude(version=self.engine.version)
-            Asset.objects.filter(content__in=outdated).read_again(urgent=False)
+        outdated = Content.objects.exclude(version=self.engine.version)
+        if outdated.exists():
+            with exclusively():
+                Asset.objects.filter(content__in=outdated).read_again(urgent=False)
 
     def step(self) -> bool:
         """Do one batch, uploads before backlog. False if there was nothing to do."""
@@ -37,7 +38,7 @@ class Worker:
         place = partial(place_contents, engine=self.engine)
         # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
         return any(
-            _work(Asset.objects.filter(state=Asset.State.PENDING, urgent=urgent), 64, read)
+            _work(Asset.objects.filter(state=Asset.State.PENDING, urgent=urgent), 32, read)
             or _work(Content.objects.filter(stage=Content.Stage.MATCHING, urgent=urgent), 24, match)
             or _work(Content.objects.filter(stage=Content.Stage.PLACING, urgent=urgent), 100, place)
             for urgent in (True, False)

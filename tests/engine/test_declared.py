@@ -11,7 +11,8 @@ from tests.pictures import lineage, opened, parents, photo, saved
 
 RDF = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
-    'xmlns:xmpMM="http://ns.adobe.com/xap/1.0/mm/" xmlns:stRef="http://ns.adobe.com/xap/1.0/sType/ResourceRef#" '
+    'xmlns:xmpMM="http://ns.adobe.com/xap/1.0/mm/" '
+    'xmlns:stRef="http://ns.adobe.com/xap/1.0/sType/ResourceRef#" '
     'xmlns:dcterms="http://purl.org/dc/terms/">{}</rdf:RDF></x:xmpmeta>'
 )
 
@@ -33,7 +34,8 @@ def entry(result, path):
 def test_xmp_is_read_as_attributes_or_as_elements(format):
     elements = RDF.format(
         "<rdf:Description><xmpMM:InstanceID>b</xmpMM:InstanceID></rdf:Description><rdf:Description>"
-        '<xmpMM:DerivedFrom rdf:parseType="Resource"><stRef:instanceID>a</stRef:instanceID></xmpMM:DerivedFrom>'
+        '<xmpMM:DerivedFrom rdf:parseType="Resource">'
+        "<stRef:instanceID>a</stRef:instanceID></xmpMM:DerivedFrom>"
         "</rdf:Description>"
     )
     for packet in (xmp("b", "a"), elements.encode()):

@@ -115,6 +115,7 @@ def huge_png():
         (saved(UPRIGHT)[:30], "truncated"),
         (saved(UPRIGHT, "PNG")[:9000], "truncated"),
         (saved(UPRIGHT, "WEBP")[:900], "truncated"),
+        (saved(UPRIGHT, "TIFF", tiffinfo={ExifTags.Base.NewSubfileType: 1}), "camera RAW"),
         (huge_png(), "too large"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

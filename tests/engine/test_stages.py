@@ -102,6 +102,14 @@ def test_the_same_bytes_or_pixels_hang_under_the_first_path(analyze):
     assert result["images"][1]["edits"] == []
 
 
+def test_documents_that_share_only_a_first_page_are_not_identical(analyze):
+    files = {
+        f"{name}.tif": saved(photo("chelsea"), "TIFF", save_all=True, append_images=[photo(name)])
+        for name in ("moon", "coins")
+    }
+    assert [match["relation"] for match in analyze(files)["matches"]] == ["derivative"]
+
+
 def test_a_featureless_picture_matches_only_its_identical_twin(analyze):
     white = Image.new("RGB", (300, 200), "white")
     result = analyze(

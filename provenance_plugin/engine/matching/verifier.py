@@ -69,7 +69,8 @@ class Verifier:
         return view_pair(open_preview(a.picture.preview, "L"), open_preview(b.picture.preview, "L"), lead)
 
     def _same_pixels(self, a: Held, b: Held) -> bool:
-        return self._full(a).pixel_digest == self._full(b).pixel_digest
+        first, second = self._full(a), self._full(b)
+        return first.decoded.whole and second.decoded.whole and first.pixel_digest == second.pixel_digest
 
     @torch.inference_mode()
     def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, Held]) -> list[Verdict]:

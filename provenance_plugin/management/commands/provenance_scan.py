@@ -13,7 +13,9 @@ from ...status import count_assets
 from ...waking import has_broker, wake_workers
 
 _POLL_SECONDS = 0.5
+_RECOUNT_SECONDS = 2
 _WAKE_SECONDS = 10
+SOME_FILES_FAILED = 3  # the exit status
 
 
 class Command(BaseCommand):
@@ -37,7 +39,10 @@ class Command(BaseCommand):
         if verbosity:
             self.stdout.write(", ".join(f"{count} {state}" for state, count in counts.items()) + ".")
         if counts["failing"]:
-            raise CommandError("Some files could not be analysed; provenance_status gives the reasons.")
+            raise CommandError(
+                "Some files could not be analysed; provenance_status gives the reasons.",
+                returncode=SOME_FILES_FAILED,
+            )
 
     def _wait_for_analysis(self, verbosity: int) -> None:
         advance = _celery_waker() if has_broker() else _own_worker()
@@ -46,7 +51,10 @@ class Command(BaseCommand):
         with tqdm(desc=title, total=steps, unit="step", disable=not verbosity) as bar:
             while left := _steps_left():
                 bar.update(max(0, steps - left - bar.n))
-                if not advance():
+                recount_at = time.monotonic() + _RECOUNT_SECONDS  # counting a large backlog takes a while
+                while (busy := advance()) and time.monotonic() < recount_at:
+                    pass
+                if not busy and _steps_left():
                     time.sleep(_POLL_SECONDS)
             bar.update(steps - bar.n)
 

@@ -21,5 +21,6 @@ class Command(BaseCommand):
         if not workers:
             self.stdout.write("device:   none, as no worker or scan has run yet")
         for asset in troubled_assets().select_related("content").order_by("pk").iterator():
+            trouble = asset.trouble or (asset.content and asset.content.trouble)
             # Quoted, so that a file's name cannot send control characters to the terminal.
-            self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {asset.trouble}")
+            self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {trouble}")

@@ -14,6 +14,8 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
 
+from provenance_plugin.management.commands.provenance_scan import SOME_FILES_FAILED
+
 from ....secrets import kept_secret
 
 _CHECKOUT = Path(__file__).parents[4]
@@ -48,12 +50,20 @@ class Command(BaseCommand):
             suppress(KeyboardInterrupt),
             _running("-m", "workers") if settings.CELERY_BROKER_URL else nullcontext(),
         ):
-            call_command("provenance_scan")
+            self._scan()
             with nullcontext() if settings.CELERY_BROKER_URL else _running("manage.py", "provenance_worker"):
                 self.stdout.write(f"\nAddress:  http://127.0.0.1:{server.effective_port}/")
                 self.stdout.write(f"Username: admin\nPassword: {_admin_password()}")
                 self.stdout.flush()
                 server.run()
+
+    def _scan(self) -> None:
+        try:
+            call_command("provenance_scan")
+        except CommandError as error:
+            if error.returncode != SOME_FILES_FAILED:
+                raise
+            self.stderr.write(str(error))
 
 
 def _admin_password() -> str:
