@@ -16,7 +16,7 @@ from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
 from ..engine.preview import open_preview
 from .photos import Photos
 from .run import Run
-from .trees import Tree, any_small_tree, any_tree
+from .trees import Tree, any_small_tree, any_tree, any_tree_with_effects
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,13 @@ def _measured_tree(
 
 
 def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[MeasuredTree]:
-    mixed = run.simulate(f"trees-{name}", partial(_measured_tree, any_tree, photos), count)
-    # Small lossless trees have the faintest evidence, and cost the least to simulate.
-    return mixed + run.simulate(
-        f"small-trees-{name}", partial(_measured_tree, any_small_tree, photos), count // 4
-    )
+    kinds = {
+        "trees": (any_tree, count),
+        "small-trees": (any_small_tree, count // 4),  # they have the faintest evidence, and cost the least
+        "effect-trees": (any_tree_with_effects, count * 3 // 16),
+    }
+    return [
+        tree
+        for kind, (make, trees) in kinds.items()
+        for tree in run.simulate(f"{kind}-{name}", partial(_measured_tree, make, photos), trees)
+    ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.random import Generator
 from PIL import Image
 
-from . import edits
+from . import edits, effects
 from .chance import pick
 from .edits import EditFunction
 
@@ -57,6 +57,25 @@ DISGUISES: Recipe = {
     edits.liquify: 2,
     edits.smear: 3,
 }
+WITH_EFFECTS: Recipe = {
+    **EVERYDAY,
+    effects.vignette: 8,
+    effects.uneven_light: 4,
+    effects.heavy_grain: 10,
+    effects.posterise: 4,
+    effects.dither: 4,
+    effects.equalise: 5,
+    effects.denoise: 6,
+    effects.paint: 4,
+    effects.pixelate: 3,
+    effects.motion_blur: 3,
+    edits.retouch: 14,
+    edits.liquify: 5,
+    edits.regenerate: 3,
+    edits.sepia: 3,
+    edits.rotate: 3,
+    edits.perspective: 3,
+}
 TABLE_PHOTOMETRIC: Recipe = dict.fromkeys(
     [edits.table_brightness, edits.table_gamma, edits.table_median, edits.table_smooth], 1
 )
@@ -80,6 +99,13 @@ KIND_OF: Mapping[EditFunction, str] = {
     edits.sticker: "overlay",
     edits.retouch: "retouch",
     edits.liquify: "retouch",
+    effects.vignette: "tone",
+    effects.uneven_light: "tone",
+    effects.posterise: "tone",
+    effects.equalise: "tone",
+    effects.denoise: "blur",
+    effects.pixelate: "blur",
+    effects.motion_blur: "blur",
 }
 
 

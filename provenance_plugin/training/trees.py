@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from . import edits
 from .chance import pick
 from .photos import Photos, load_master, load_photo
-from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe
+from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, WITH_EFFECTS, Recipe, apply_recipe
 from .saving import reopen, save_copy, save_lossless, save_original
 
 # The phylogeny paper's six trees of five files, as lists of parents.
@@ -45,16 +45,23 @@ def any_tree(photos: Photos, rng: Generator) -> Tree:
     return everyday_tree(photo, load_photo(pick(rng, photos.all)), rng)
 
 
+def any_tree_with_effects(photos: Photos, rng: Generator) -> Tree:
+    photo, backdrop = (load_master(pick(rng, photos.all), rng) for _ in range(2))
+    return everyday_tree(photo, backdrop, rng, WITH_EFFECTS)
+
+
 def any_small_tree(photos: Photos, rng: Generator) -> Tree:
     return small_lossless_tree(load_photo(pick(rng, photos.all)), rng)
 
 
-def everyday_tree(photo: Image.Image, backdrop: Image.Image, rng: Generator) -> Tree:
+def everyday_tree(
+    photo: Image.Image, backdrop: Image.Image, rng: Generator, recipe: Recipe = EVERYDAY
+) -> Tree:
     tree = Tree([save_original(photo, rng)], [-1], [frozenset()])
     for _ in range(pick(rng, [3, 4, 5, 6, 8, 11], [3, 5, 5, 4, 2, 1])):
         parent = int(rng.integers(len(tree.files)))
         source = reopen(tree.files[parent])
-        edited = apply_recipe(source, rng, EVERYDAY, pick(rng, [0, 1, 2, 3], [10, 55, 31, 4]))
+        edited = apply_recipe(source, rng, recipe, pick(rng, [0, 1, 2, 3], [10, 55, 31, 4]))
         image = edits.paste(edited.image, rng, backdrop) if rng.random() < 0.02 else edited.image
         tree.files.append(save_copy(image, rng))
         tree.parents.append(parent)

@@ -112,7 +112,8 @@ def _has_seam(image: Image.Image, region: np.ndarray) -> bool:
             pixels, points[..., 0], points[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         before, across, after = np.abs(np.diff(profiles.astype(int), axis=1)).mean(2).T
-        if (across > np.maximum(before, after) + 2).mean() < _SEAM_SHARE:
+        gutter = (across < 4).mean() > 0.9  # two plain margins meet without a step
+        if not gutter and (across > np.maximum(before, after) + 2).mean() < _SEAM_SHARE:
             return False
         seams += 1
     return seams > 0
