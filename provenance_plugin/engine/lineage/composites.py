@@ -17,8 +17,8 @@ from ..preview import open_preview
 from ..records import Component, Digest, Picture, Verdict
 
 _LARGEST_PART = 0.85
-_ACROSS = np.array([-4.5, -1.5, 1.5, 4.5])  # pixels either side of a would-be seam
-_SEAM_SHARE = 0.45  # of a side's length; an arbitrary line scores under a third
+_ACROSS = np.arange(-7.5, 8)  # pixels either side of a would-be seam
+_SEAM_SHARE = 0.5  # of a side's length; an arbitrary line scores under a third
 _PATCH = (64, 64)
 
 
@@ -111,9 +111,16 @@ def _has_seam(image: Image.Image, region: np.ndarray) -> bool:
         profiles = cv2.remap(
             pixels, points[..., 0], points[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
-        before, across, after = np.abs(np.diff(profiles.astype(int), axis=1)).mean(2).T
-        gutter = (across < 4).mean() > 0.9  # two plain margins meet without a step
-        if not gutter and (across > np.maximum(before, after) + 2).mean() < _SEAM_SHARE:
+        if not _breaks_off(profiles.astype(int)):
             return False
         seams += 1
     return seams > 0
+
+
+def _breaks_off(profiles: np.ndarray) -> bool:
+    """(places along a line, len(_ACROSS), 3). A donor's own thin border can move the step a little."""
+    steps = np.abs(profiles[:, 3:] - profiles[:, :-3]).mean(2)
+    before, across, after = steps[:, :-6], steps[:, 3:-3], steps[:, 6:]
+    stepped = (across > np.maximum(before, after) + 2).mean(0).max() > _SEAM_SHARE
+    gutter = (steps[:, steps.shape[1] // 2] < 4).mean() > 0.9  # two plain margins meet without a step
+    return bool(stepped or gutter)
