@@ -23,6 +23,22 @@ def another_shot(image: Image.Image, rng: Generator) -> Image.Image:
     return edits.grain(edits.crop(moved, rng) if rng.random() < 0.5 else moved, rng, most=4)
 
 
+def from_a_tripod(image: Image.Image, rng: Generator, subject: Image.Image) -> list[Image.Image]:
+    """Two frames of a still scene. Only the noise, and perhaps one subject, tell them from copies."""
+    strength, coarseness = rng.uniform(2.5, 9), rng.uniform(0.3, 1.1)
+    scene, passer_by = np.asarray(image, np.float32), np.asarray(subject.resize(image.size), np.float32)
+    frames = []
+    for _ in range(2):
+        present = blob(image.size, rng, rng.uniform(0.05, 0.2))[..., None] * (rng.random() < 0.7)
+        lit = (scene + present * (passer_by - scene)) * (
+            1 + rng.uniform(0, 0.08) * smooth_field(image.size, rng, 3)
+        )[..., None]
+        noise = cv2.GaussianBlur(rng.standard_normal(scene.shape[:2], np.float32), (0, 0), coarseness)
+        frame = from_array(lit + (noise * strength / noise.std())[..., None])
+        frames.append(edits.straighten(frame, rng) if rng.random() < 0.2 else frame)
+    return frames
+
+
 def infrared(image: Image.Image, rng: Generator) -> Image.Image:
     """Edges stay about where they were, but each material takes a brightness of its own."""
     colours = cv2.GaussianBlur(np.asarray(image, np.float32) / 255, (0, 0), rng.uniform(0.7, 2))

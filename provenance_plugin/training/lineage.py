@@ -12,7 +12,7 @@ from .measured_trees import measured_trees
 from .run import Run
 from .tree_batches import Batch
 
-TREES = 3200
+TREES = 2400
 HELD_OUT_TREES = 250
 STEPS = 5000
 BATCH = 32

@@ -52,8 +52,8 @@ def _measured_tree(
 def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[MeasuredTree]:
     kinds = {
         "trees": (any_tree, count),
-        "small-trees": (any_small_tree, count // 4),  # they have the faintest evidence, and cost the least
-        "effect-trees": (any_tree_with_effects, count * 3 // 16),
+        "small-trees": (any_small_tree, count // 2),  # they have the faintest evidence, and cost the least
+        "effect-trees": (any_tree_with_effects, count // 5),
     }
     return [
         tree

@@ -4,13 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from numpy.random import Generator
-from PIL import Image, ImageOps
+from PIL import Image, ImageEnhance, ImageOps
 
 from . import edits, templates
-from .captures import another_shot, infrared
+from .captures import another_shot, from_a_tripod, infrared
 from .chance import pick
 from .photos import Group, Photos, load_photo
-from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
+from .recipes import (
+    EVERYDAY,
+    TABLE_GEOMETRIC,
+    TABLE_PHOTOMETRIC,
+    WITH_EFFECTS,
+    Recipe,
+    apply_recipe,
+    disguise,
+)
 from .saving import reopen, save_copy, save_lossless, save_original
 from .tables import Label
 from .trees import paper_sized
@@ -43,6 +51,16 @@ class SceneMaker:
             self.cross_band: 3 * bool(self.photos.cross_band),
         }
         return pick(rng, list(chances), list(chances.values()))(rng)
+
+    def noisy_scene(self, rng: Generator) -> Scene:
+        """Frames from a fixed camera, each with its copies; and copies that strong effects have roughened."""
+        photo = self._any_photo(rng)
+        if rng.random() < 0.25:
+            return Scene([_versions(photo, rng, 3, WITH_EFFECTS)])
+        if rng.random() < 0.5:  # as at night, or on video
+            photo = ImageEnhance.Contrast(edits.blur(photo, rng)).enhance(rng.uniform(0.3, 1))
+        frames = from_a_tripod(photo, rng, self._any_photo(rng))
+        return Scene([_versions(frame, rng, 2) for frame in frames], Label.SAME_SCENE)
 
     def disguised(self, rng: Generator) -> Scene:
         original = self._any_photo(rng)

@@ -1,7 +1,7 @@
 """Trains ST-CCNN on the very views that the engine would build for simulated scenes."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import chain, combinations
 
@@ -69,9 +69,9 @@ def _shows(label: Label, view: PairView, inliers: int) -> bool:
 
 
 def _simulated(
-    maker: SceneMaker, weights: Weights, trunk: TrunkName, index: int, rng: Generator
+    make: Callable[[Generator], Scene], weights: Weights, trunk: TrunkName, index: int, rng: Generator
 ) -> list[Example]:
-    return _scene_examples(maker.any_scene(rng), weights, trunk, rng)
+    return _scene_examples(make(rng), weights, trunk, rng)
 
 
 def _labelled(
@@ -108,8 +108,13 @@ def examples(
     run: Run, name: str, photos: Photos, scenes: int, trunk: TrunkName, pairs: Sequence[LabelledPair] = ()
 ) -> list[Tensor]:
     """Streams, maps, geometry and labels, each stacked."""
-    simulate = partial(_simulated, _scene_maker(run, name, photos), run.weights, trunk)
-    rows = list(chain(*run.simulate(f"pairs-{trunk}-{name}", simulate, run.scaled(scenes))))
+    maker, rows = _scene_maker(run, name, photos), list[Example]()
+    for kind, make, count in (("pairs", maker.any_scene, scenes), ("noisy", maker.noisy_scene, scenes // 9)):
+        rows += chain(
+            *run.simulate(
+                f"{kind}-{trunk}-{name}", partial(_simulated, make, run.weights, trunk), run.scaled(count)
+            )
+        )
     if labelled := list(
         chain(*run.simulate(f"labelled-{trunk}", partial(_labelled, pairs, run.weights, trunk), len(pairs)))
     ):

@@ -13,7 +13,8 @@ Group = tuple[Digest, ...]  # sorted
 Link = tuple[Digest, Digest, float]
 
 # All in log-odds.
-_LONE_PICTURE_JOINS_AT = 1.0
+_JOINS_A_TREE = 2.2  # what a lone picture needs: 90%, as a false accusation costs more than a miss
+_JOINS_A_FAMILY = 1.4
 _PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
 _MOST_FOR = 7.0
 _MOST_AGAINST = 3.0
@@ -31,7 +32,7 @@ def group_into_trees(
         return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
 
     return _agglomerate(
-        [(digest,) for digest in digests], [*bonds, *((v.a, v.b, weight(v)) for v in verdicts)]
+        [(digest,) for digest in digests], [*bonds, *((v.a, v.b, weight(v)) for v in verdicts)], _JOINS_A_TREE
     )
 
 
@@ -39,13 +40,15 @@ def group_into_families(
     trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
     links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
-    return _agglomerate(trees, [*bonds, *links])
+    return _agglomerate(trees, [*bonds, *links], _JOINS_A_FAMILY)
 
 
 def regroup(clusters: Sequence[Group], bonds: Sequence[Link]) -> list[Group]:
     """Another method's clusters, changed no more than the bonds require."""
     links = [(cluster[0], other, _MOST_FOR) for cluster in clusters for other in cluster[1:]]
-    return _agglomerate([(digest,) for cluster in clusters for digest in cluster], [*bonds, *links])
+    return _agglomerate(
+        [(digest,) for cluster in clusters for digest in cluster], [*bonds, *links], _JOINS_A_TREE
+    )
 
 
 def tree_bonds(
@@ -76,7 +79,7 @@ def _log_odds(probability: float) -> float:
     return round(min(math.log(max(probability, 1e-9) / max(1 - probability, 1e-9)), _MOST_FOR), 2)
 
 
-def _agglomerate(start: Sequence[Group], links: Iterable[Link]) -> list[Group]:
+def _agglomerate(start: Sequence[Group], links: Iterable[Link], least: float) -> list[Group]:
     """Keep merging the two groups whose links add up to most, while that is enough."""
     groups = {group[0]: group for group in start}
     leader = {digest: group[0] for group in start for digest in group}
@@ -87,7 +90,7 @@ def _agglomerate(start: Sequence[Group], links: Iterable[Link]) -> list[Group]:
             totals[leader[b]][leader[a]] += weight
 
     def offer(a: Digest, b: Digest) -> tuple[float, Digest, Digest]:
-        needed = _LONE_PICTURE_JOINS_AT + _PER_DOUBLING * math.log2(min(len(groups[a]), len(groups[b])))
+        needed = least + _PER_DOUBLING * math.log2(min(len(groups[a]), len(groups[b])))
         return needed - totals[a][b], min(a, b), max(a, b)
 
     offers = sorted(offer(a, b) for a in totals for b in totals[a] if a < b)
