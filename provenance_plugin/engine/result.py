@@ -61,7 +61,7 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
                 matches.append(
                     {**pair, "relation": Relation.DERIVATIVE, "score": round(verdict.derivative, 6)}
                 )
-        elif ours.family == theirs.family and verdict.related:
+        elif ours.family == theirs.family and verdict.related and verdict.same_scene >= verdict.derivative:
             score = round(verdict.derivative + verdict.same_scene, 6)
             matches.append({**pair, "relation": Relation.SAME_SCENE, "score": score})
         elif verdict.derivative >= _NEAR_MISS:

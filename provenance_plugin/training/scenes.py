@@ -19,7 +19,7 @@ from .recipes import (
     apply_recipe,
     disguise,
 )
-from .saving import reopen, save_copy, save_lossless, save_original
+from .saving import reopen, save_copy, save_jpeg, save_lossless, save_original
 from .tables import Label
 from .trees import paper_sized
 
@@ -36,6 +36,7 @@ class Scene:
 class SceneMaker:
     photos: Photos
     lookalikes: dict[Path, Group]  # the unrelated photographs that the descriptor finds closest
+    most_crowded: Group  # the photographs whose lookalikes are closest of all
 
     def any_scene(self, rng: Generator) -> Scene:
         chances = {
@@ -52,15 +53,31 @@ class SceneMaker:
         }
         return pick(rng, list(chances), list(chances.values()))(rng)
 
-    def noisy_scene(self, rng: Generator) -> Scene:
-        """Frames from a fixed camera, each with its copies; and copies that strong effects have roughened."""
+    def hard_scene(self, rng: Generator) -> Scene:
+        """The kinds that a verifier trained on `any_scene` alone gets wrong."""
+        return pick(rng, [self.tripod, self.roughened, self.crowded], [3, 2, 5])(rng)
+
+    def tripod(self, rng: Generator) -> Scene:
         photo = self._any_photo(rng)
-        if rng.random() < 0.25:
-            return Scene([_versions(photo, rng, 3, WITH_EFFECTS)])
         if rng.random() < 0.5:  # as at night, or on video
             photo = ImageEnhance.Contrast(edits.blur(photo, rng)).enhance(rng.uniform(0.3, 1))
-        frames = from_a_tripod(photo, rng, self._any_photo(rng))
-        return Scene([_versions(frame, rng, 2) for frame in frames], Label.SAME_SCENE)
+        # Saved well and not edited: with their noise gone, the frames would be copies in all but name.
+        frames = [
+            save_jpeg(frame, rng, int(rng.integers(80, 98)))
+            for frame in from_a_tripod(photo, rng, self._any_photo(rng))
+        ]
+        return Scene([[frame] for frame in frames], Label.SAME_SCENE)
+
+    def roughened(self, rng: Generator) -> Scene:
+        photo = edits.grain(self._any_photo(rng), rng)
+        return Scene([_versions(photo, rng, 3, WITH_EFFECTS)])
+
+    def crowded(self, rng: Generator) -> Scene:
+        """Plates, pages and product shots, where many unrelated pictures share one shape."""
+        path = pick(rng, self.most_crowded)
+        return Scene(
+            [_versions(load_photo(other), rng, 1) for other in (path, *_some(self.lookalikes[path], rng, 4))]
+        )
 
     def disguised(self, rng: Generator) -> Scene:
         original = self._any_photo(rng)

@@ -92,16 +92,21 @@ def _scene_maker(run: Run, name: str, photos: Photos) -> SceneMaker:
     with torch.no_grad():
         vectors = projection(pooled_views(run, name, photos)[:, 0])
     related = {path: group for group in photos.same_scene + photos.same_subject for path in group}
-    lookalikes = {}
+    lookalikes, crowding = {}, {}
     for path, similarities in zip(photos.all, vectors @ vectors.T, strict=True):
-        # The very closest may be one photograph that the folder holds twice.
-        nearest = (
-            photos.all[index]
-            for index in similarities.argsort(descending=True)[:40]
-            if similarities[index] < 0.85
-        )
-        lookalikes[path] = tuple(other for other in nearest if other not in related.get(path, ()))[:6]
-    return SceneMaker(photos, lookalikes)
+        nearest = [
+            index
+            for index in similarities.argsort(descending=True)[:40].tolist()
+            # The very closest may be one photograph that the folder holds twice.
+            if similarities[index] < 0.85 and photos.all[index] not in related.get(path, ())
+        ][:6]
+        lookalikes[path] = tuple(photos.all[index] for index in nearest)
+        crowding[path] = float(similarities[nearest].sum())
+    singles = (
+        sorted((path for path in photos.all if path not in related), key=crowding.__getitem__, reverse=True)
+        or photos.all
+    )
+    return SceneMaker(photos, lookalikes, tuple(singles[: 1 + len(singles) // 8]))
 
 
 def examples(
@@ -109,7 +114,7 @@ def examples(
 ) -> list[Tensor]:
     """Streams, maps, geometry and labels, each stacked."""
     maker, rows = _scene_maker(run, name, photos), list[Example]()
-    for kind, make, count in (("pairs", maker.any_scene, scenes), ("noisy", maker.noisy_scene, scenes // 9)):
+    for kind, make, count in (("pairs", maker.any_scene, scenes), ("hard", maker.hard_scene, scenes // 6)):
         rows += chain(
             *run.simulate(
                 f"{kind}-{trunk}-{name}", partial(_simulated, make, run.weights, trunk), run.scaled(count)
