@@ -8,7 +8,7 @@ from ..engine.networks.weights import SHIPPED, Weights
 from ..engine.records import EDIT_KINDS, TrunkName, Variant
 from .options import Commands, add_photo_options, add_trunk_option, existing_folder, photos_from, positive
 
-NETWORKS = ("descriptor", "verifier", "lineage", "paper")
+NETWORKS = ("descriptor", "verifier", "lineage", "shots", "paper")
 
 
 def add_to(commands: Commands) -> None:
@@ -52,6 +52,7 @@ def run(options: argparse.Namespace) -> None:
     from ..training.descriptor import train_descriptor
     from ..training.lineage import train_lineage
     from ..training.run import Run
+    from ..training.shots import train_shots
     from ..training.tables import read_pairs
     from ..training.verifier import train_verifier
 
@@ -83,6 +84,7 @@ def run(options: argparse.Namespace) -> None:
             training, TrunkName(options.trunk), Variant(options.variant), pairs
         ),
         "lineage": lambda: train_lineage(training),
+        "shots": lambda: train_shots(training),
         "paper": lambda: train_paper(training),
     }
     for name in NETWORKS if options.network == "all" else [options.network]:

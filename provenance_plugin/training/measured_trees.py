@@ -27,7 +27,7 @@ class MeasuredTree:
     repeats: frozenset[int]  # files with the pixels of an earlier one, which the engine would stack
 
 
-def _measured_tree(
+def measure_tree(
     make: Callable[[Photos, Generator], Tree], photos: Photos, index: int, rng: Generator
 ) -> MeasuredTree:
     tree = make(photos, rng)
@@ -58,5 +58,5 @@ def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[Meas
     return [
         tree
         for kind, (make, trees) in kinds.items()
-        for tree in run.simulate(f"{kind}-{name}", partial(_measured_tree, make, photos), trees)
+        for tree in run.simulate(f"{kind}-{name}", partial(measure_tree, make, photos), trees)
     ]

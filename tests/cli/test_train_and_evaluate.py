@@ -41,7 +41,7 @@ def test_fine_tuning_gives_a_whole_new_set_of_working_weights(photos, pairs, tmp
         )
         == 0
     )
-    assert capsys.readouterr().out.count("on held-out photographs") == 4
+    assert capsys.readouterr().out.count("on held-out photographs") == 5
     assert all((out / path.name).read_bytes() != path.read_bytes() for path in SHIPPED.glob("*.safetensors"))
 
     result = tmp_path / "result.json"

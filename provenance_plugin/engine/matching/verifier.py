@@ -16,8 +16,9 @@ from ..errors import FileChanged
 from ..hardware import best_device
 from ..library import Held, Pair
 from ..lineage.evidence import FullPicture, measure
+from ..networks.shots import SeparateShots
 from ..networks.stccnn import STCCNN, network_inputs
-from ..networks.weights import Weights
+from ..networks.weights import Weights, load_into
 from ..preview import open_preview
 from ..records import Digest, Verdict
 from .pair_view import Landmarks, PairView, find_lead, view_pair
@@ -37,6 +38,8 @@ class Verifier:
         self._threads = threads
         self._device = best_device()
         self._network = STCCNN.load(weights.trained("verifier")).to(self._device)
+        self._shots = SeparateShots()
+        load_into(self._shots, weights.trained("shots"))
         # The condition makes a second thread wait for a result that the first is already computing.
         self._landmarks = cached(LRUCache(_KEPT_LANDMARKS), _digest, condition=threading.Condition())(
             _find_landmarks
@@ -88,10 +91,21 @@ class Verifier:
         ]
 
     def _with_evidence(self, verdict: Verdict, held: Mapping[Digest, Held]) -> Verdict:
+        """The noise can turn a derivative into a separate shot, and never the reverse."""
         if verdict.derivative < _WORTH_MEASURING:
             return verdict
         a, b = self._full(held[verdict.a]), self._full(held[verdict.b])
-        return replace(verdict, evidence=measure(a, b, np.reshape(verdict.alignment, (3, 3))).tobytes())
+        evidence = measure(a, b, np.reshape(verdict.alignment, (3, 3)))
+        with torch.inference_mode():
+            separate = verdict.derivative * float(
+                self._shots(torch.from_numpy(evidence).float()[None]).double().sigmoid()
+            )
+        return replace(
+            verdict,
+            derivative=verdict.derivative - separate,
+            same_scene=verdict.same_scene + separate,
+            evidence=evidence.tobytes(),
+        )
 
 
 def _find_landmarks(held: Held) -> Landmarks:

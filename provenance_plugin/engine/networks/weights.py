@@ -47,7 +47,7 @@ class Weights:
         """Names a method with its weights, so that the results of two are never mixed."""
         own = {MethodName.DEFAULT: ["lineage"], MethodName.ORIENTED_KRUSKAL: []}.get(method, [method])
         contents = b"".join(
-            self.trained(network).read_bytes() for network in ["descriptor", "verifier", *own]
+            self.trained(network).read_bytes() for network in ["descriptor", "verifier", "shots", *own]
         )
         return hashlib.sha256(method.encode() + contents).hexdigest()[:12]
 

@@ -1,0 +1,28 @@
+"""Tells two frames from a fixed camera from two copies of one frame, by their noise.
+
+In a preview they look the same. At full resolution, copies share their sensor noise and frames do not.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from ..lineage.evidence import EVIDENCE_WIDTH
+
+
+class SeparateShots(nn.Module):
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(EVIDENCE_WIDTH))
+        self.register_buffer("spread", torch.ones(EVIDENCE_WIDTH))
+        self.each_way = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(EVIDENCE_WIDTH, 96), nn.SiLU(), nn.Linear(96, 48)
+        )
+        self.decide = nn.Sequential(nn.Linear(96, 48), nn.SiLU(), nn.Linear(48, 1))
+
+    def forward(self, evidence: Tensor) -> Tensor:
+        """(B, 2, EVIDENCE_WIDTH) -> (B,) logits that the two are separate captures, whichever is first."""
+        ways = self.each_way(((evidence - self.centre) / self.spread).clamp(-6, 6))
+        return self.decide(torch.cat([ways.amin(1), ways.amax(1)], 1))[:, 0]
