@@ -16,7 +16,7 @@ from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
 from ..engine.preview import open_preview
 from .photos import Photos
 from .run import Run
-from .trees import Tree, any_small_tree, any_tree, any_tree_with_effects
+from .trees import Tree, any_small_tree, any_softened_tree, any_tree, any_tree_with_effects
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[Meas
     kinds = {
         "trees": (any_tree, count),
         "small-trees": (any_small_tree, count // 2),  # they have the faintest evidence, and cost the least
+        "soft-trees": (any_softened_tree, count // 3),
         "effect-trees": (any_tree_with_effects, count // 5),
     }
     return [

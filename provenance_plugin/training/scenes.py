@@ -4,22 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from numpy.random import Generator
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageOps
 
 from . import edits, templates
-from .captures import another_shot, from_a_tripod, infrared
+from .captures import another_shot, infrared
 from .chance import pick
 from .photos import Group, Photos, load_photo
-from .recipes import (
-    EVERYDAY,
-    TABLE_GEOMETRIC,
-    TABLE_PHOTOMETRIC,
-    WITH_EFFECTS,
-    Recipe,
-    apply_recipe,
-    disguise,
-)
-from .saving import reopen, save_copy, save_jpeg, save_lossless, save_original
+from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
+from .saving import reopen, save_copy, save_lossless, save_original
 from .tables import Label
 from .trees import paper_sized
 
@@ -36,7 +28,6 @@ class Scene:
 class SceneMaker:
     photos: Photos
     lookalikes: dict[Path, Group]  # the unrelated photographs that the descriptor finds closest
-    most_crowded: Group  # the photographs whose lookalikes are closest of all
 
     def any_scene(self, rng: Generator) -> Scene:
         chances = {
@@ -52,32 +43,6 @@ class SceneMaker:
             self.cross_band: 3 * bool(self.photos.cross_band),
         }
         return pick(rng, list(chances), list(chances.values()))(rng)
-
-    def hard_scene(self, rng: Generator) -> Scene:
-        """The kinds that a verifier trained on `any_scene` alone gets wrong."""
-        return pick(rng, [self.tripod, self.roughened, self.crowded], [3, 2, 5])(rng)
-
-    def tripod(self, rng: Generator) -> Scene:
-        photo = self._any_photo(rng)
-        if rng.random() < 0.5:  # as at night, or on video
-            photo = ImageEnhance.Contrast(edits.blur(photo, rng)).enhance(rng.uniform(0.3, 1))
-        # Saved well and not edited: with their noise gone, the frames would be copies in all but name.
-        frames = [
-            save_jpeg(frame, rng, int(rng.integers(80, 98)))
-            for frame in from_a_tripod(photo, rng, self._any_photo(rng))
-        ]
-        return Scene([[frame] for frame in frames], Label.SAME_SCENE)
-
-    def roughened(self, rng: Generator) -> Scene:
-        photo = edits.grain(self._any_photo(rng), rng)
-        return Scene([_versions(photo, rng, 3, WITH_EFFECTS)])
-
-    def crowded(self, rng: Generator) -> Scene:
-        """Plates, pages and product shots, where many unrelated pictures share one shape."""
-        path = pick(rng, self.most_crowded)
-        return Scene(
-            [_versions(load_photo(other), rng, 1) for other in (path, *_some(self.lookalikes[path], rng, 4))]
-        )
 
     def disguised(self, rng: Generator) -> Scene:
         original = self._any_photo(rng)

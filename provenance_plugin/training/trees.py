@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageOps
 
@@ -52,6 +54,21 @@ def any_tree_with_effects(photos: Photos, rng: Generator) -> Tree:
 
 def any_small_tree(photos: Photos, rng: Generator) -> Tree:
     return small_lossless_tree(load_photo(pick(rng, photos.all)), rng)
+
+
+def any_softened_tree(photos: Photos, rng: Generator) -> Tree:
+    """Moved, scaled and rotated by one elliptical resampler, which softens even a whole-pixel shift."""
+    softness = rng.uniform(0.36, 0.52)
+
+    def move(image: Image.Image, rng: Generator) -> Image.Image:
+        kind = rng.integers(3)
+        degrees, factor = rng.uniform(-5, 5) * (kind == 0), 1 + rng.uniform(-0.1, 0.1) * (kind == 1)
+        matrix = cv2.getRotationMatrix2D(((image.width - 1) / 2, (image.height - 1) / 2), degrees, factor)
+        matrix[:, 2] = matrix[:, 2] + rng.integers(5, 21, 2) * (kind == 2)
+        moved = cv2.warpAffine(np.asarray(image, np.float32), matrix, image.size, flags=cv2.INTER_CUBIC)
+        return edits.from_array(cv2.GaussianBlur(moved, (3, 3), softness, borderType=cv2.BORDER_CONSTANT))
+
+    return paper_tree(paper_sized(load_photo(pick(rng, photos.all)), rng), any_shape(5, rng), {move: 1}, rng)
 
 
 def everyday_tree(

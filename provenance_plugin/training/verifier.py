@@ -1,7 +1,7 @@
 """Trains ST-CCNN on the very views that the engine would build for simulated scenes."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import chain, combinations
 
@@ -69,9 +69,9 @@ def _shows(label: Label, view: PairView, inliers: int) -> bool:
 
 
 def _simulated(
-    make: Callable[[Generator], Scene], weights: Weights, trunk: TrunkName, index: int, rng: Generator
+    maker: SceneMaker, weights: Weights, trunk: TrunkName, index: int, rng: Generator
 ) -> list[Example]:
-    return _scene_examples(make(rng), weights, trunk, rng)
+    return _scene_examples(maker.any_scene(rng), weights, trunk, rng)
 
 
 def _labelled(
@@ -92,34 +92,24 @@ def _scene_maker(run: Run, name: str, photos: Photos) -> SceneMaker:
     with torch.no_grad():
         vectors = projection(pooled_views(run, name, photos)[:, 0])
     related = {path: group for group in photos.same_scene + photos.same_subject for path in group}
-    lookalikes, crowding = {}, {}
+    lookalikes = {}
     for path, similarities in zip(photos.all, vectors @ vectors.T, strict=True):
-        nearest = [
-            index
-            for index in similarities.argsort(descending=True)[:40].tolist()
-            # The very closest may be one photograph that the folder holds twice.
-            if similarities[index] < 0.85 and photos.all[index] not in related.get(path, ())
-        ][:6]
-        lookalikes[path] = tuple(photos.all[index] for index in nearest)
-        crowding[path] = float(similarities[nearest].sum())
-    singles = (
-        sorted((path for path in photos.all if path not in related), key=crowding.__getitem__, reverse=True)
-        or photos.all
-    )
-    return SceneMaker(photos, lookalikes, tuple(singles[: 1 + len(singles) // 8]))
+        # The very closest may be one photograph that the folder holds twice.
+        nearest = (
+            photos.all[index]
+            for index in similarities.argsort(descending=True)[:40]
+            if similarities[index] < 0.85
+        )
+        lookalikes[path] = tuple(other for other in nearest if other not in related.get(path, ()))[:6]
+    return SceneMaker(photos, lookalikes)
 
 
 def examples(
     run: Run, name: str, photos: Photos, scenes: int, trunk: TrunkName, pairs: Sequence[LabelledPair] = ()
 ) -> list[Tensor]:
     """Streams, maps, geometry and labels, each stacked."""
-    maker, rows = _scene_maker(run, name, photos), list[Example]()
-    for kind, make, count in (("pairs", maker.any_scene, scenes), ("hard", maker.hard_scene, scenes // 6)):
-        rows += chain(
-            *run.simulate(
-                f"{kind}-{trunk}-{name}", partial(_simulated, make, run.weights, trunk), run.scaled(count)
-            )
-        )
+    simulate = partial(_simulated, _scene_maker(run, name, photos), run.weights, trunk)
+    rows = list(chain(*run.simulate(f"pairs-{trunk}-{name}", simulate, run.scaled(scenes))))
     if labelled := list(
         chain(*run.simulate(f"labelled-{trunk}", partial(_labelled, pairs, run.weights, trunk), len(pairs)))
     ):

@@ -69,10 +69,19 @@ def test_two_shots_of_one_scene_accuse_nobody(analyze):
 def test_frames_from_a_tripod_are_separate_shots_and_a_copy_of_one_is_not(analyze):
     rng, scene = np.random.default_rng(0), np.asarray(photo("coffee").reduce(2).resize((480, 320)))
     first, second = (
-        saved(Image.fromarray((scene + rng.normal(0, 4, (320, 480, 1))).clip(0, 255).astype(np.uint8)), quality=92)
+        saved(
+            Image.fromarray((scene + rng.normal(0, 4, (320, 480, 1))).clip(0, 255).astype(np.uint8)),
+            quality=92,
+        )
         for _ in range(2)
     )
-    result = analyze({"1.jpg": first, "2.jpg": second, "copy.jpg": saved(opened(first).crop((9, 13, 440, 300)), quality=88)})
+    result = analyze(
+        {
+            "1.jpg": first,
+            "2.jpg": second,
+            "copy.jpg": saved(opened(first).crop((9, 13, 440, 300)), quality=88),
+        }
+    )
     assert groups(result, "tree") == [{"1.jpg", "copy.jpg"}, {"2.jpg"}]
     assert len(groups(result, "family")) == 1
 
