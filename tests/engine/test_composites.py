@@ -26,12 +26,12 @@ def test_a_collage_names_both_donors_and_fuses_nothing(analyze):
 
 def test_a_picture_pasted_onto_another_that_is_held(analyze):
     pasted = COFFEE.copy()
-    pasted.paste(CAT.resize((240, 160)), (330, 200))
+    pasted.paste(CAT.resize((300, 200)), (270, 160))
     result = analyze(DONORS | {"pasted.jpg": saved(pasted, quality=90)})
     assert len(groups(result, "family")) == 3
     assert regions(result) == {
         "coffee.jpg": pytest.approx([0, 0, 1, 1], abs=0.01),
-        "cat.jpg": pytest.approx([0.55, 0.5, 0.95, 0.9], abs=0.01),
+        "cat.jpg": pytest.approx([0.45, 0.4, 0.95, 0.9], abs=0.01),
     }
 
 

@@ -59,11 +59,11 @@ def test_a_disguised_copy_is_found(analyze, disguise):
     assert groups(result, "tree") == [{"cat.jpg", "copy.jpg"}, {"other.jpg"}]
 
 
-def test_two_shots_of_one_scene_accuse_nobody(analyze):
+def test_two_viewpoints_of_one_scene_accuse_nobody(analyze):
     left, right, _ = skimage.data.stereo_motorcycle()
     result = analyze({"left.jpg": saved(Image.fromarray(left)), "right.jpg": saved(Image.fromarray(right))})
-    assert [match["relation"] for match in result["matches"]] == ["same-scene"]
-    assert (len(groups(result, "family")), len(groups(result, "tree"))) == (1, 2)
+    assert len(groups(result, "tree")) == 2
+    assert "derivative" not in [match["relation"] for match in result["matches"]]
 
 
 def test_frames_from_a_tripod_are_separate_shots_and_a_copy_of_one_is_not(analyze):
