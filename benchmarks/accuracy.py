@@ -23,7 +23,7 @@ EDIT_GROUPS = {
     "scale": ({"downscale", "upscale"}, {"downscale", "upscale"}),
     "mirror": ({"mirror"}, {"mirror"}),
     "overlay": ({"caption", "watermark"}, {"overlay"}),
-    "colour": ({"colour", "greyscale", "tone", "gamma"}, {"colour", "greyscale", "tone"}),
+    "colour": ({"colour", "greyscale", "tone", "gamma", "brightness"}, {"colour", "greyscale", "tone"}),
 }
 
 
