@@ -37,3 +37,12 @@ def test_decoding_and_confidence_agree_with_trying_every_tree(files, seed):
         for child, parent in enumerate(parents):
             expected[-1 if parent is None else parent, child] += np.exp(score)
     np.testing.assert_allclose(np.vstack(marginals(edges, roots)), expected / expected[-1].sum(), atol=1e-6)
+
+
+def test_a_large_tree_is_recovered_from_noisy_scores():
+    rng = np.random.default_rng(0)
+    parents = [None, *(int(rng.integers(child)) for child in range(1, 80))]
+    edges, roots = rng.normal(-4, 1, (80, 80)), np.r_[5, rng.normal(-4, 1, 79)]
+    edges[parents[1:], range(1, 80)] = 5
+    np.fill_diagonal(edges, -np.inf)
+    assert best_parents(edges, roots) == parents

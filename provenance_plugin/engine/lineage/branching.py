@@ -1,9 +1,13 @@
 """From edge scores to one tree, and to the probability of each edge over all possible trees."""
 
+from contextlib import suppress
+
 import networkx as nx
 import numpy as np
 import torch
 from torch import Tensor
+
+_LARGE_TREE = 40
 
 
 def log_partition(edges: Tensor, roots: Tensor) -> Tensor:
@@ -29,7 +33,19 @@ def marginals(edges: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def best_parents(edges: np.ndarray, roots: np.ndarray) -> list[int | None]:
-    """Each file's parent in the single-rooted tree of highest score."""
+    """Each file's parent in the single-rooted tree of highest score; in a large tree, among likely edges."""
+    if len(roots) > _LARGE_TREE:
+        # networkx copies the graph for each cycle that it contracts, and unlikely edges make most cycles.
+        chances = marginals(edges, roots)[0]
+        for least in (1e-2, 1e-4):
+            with suppress(nx.NetworkXException):  # the likely edges alone do not span the tree
+                parents = _optimum_branching(np.where(chances > least, edges, -np.inf), roots)
+                if parents.count(None) == 1:
+                    return parents
+    return _optimum_branching(edges, roots)
+
+
+def _optimum_branching(edges: np.ndarray, roots: np.ndarray) -> list[int | None]:
     possible = np.isfinite(edges)
     # A second root must cost more than any choice of edges could gain.
     toll = len(roots) * (np.ptp(np.r_[edges[possible], roots[np.isfinite(roots)]]) + 1)

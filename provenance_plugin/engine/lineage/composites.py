@@ -12,11 +12,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ..describing import vector_of
 from ..geometry import area, in_pixels, inverse, overlap, scaling, shifting, warp
 from ..preview import open_preview
 from ..records import Component, Digest, Picture, Verdict
 
 _LARGEST_PART = 0.85
+_ALIKE = 0.5  # in a large family, two versions of one picture may never have been compared
 _ACROSS = np.arange(-7.5, 8)  # pixels either side of a would-be seam
 _SEAM_SHARE = 0.5  # of a side's length; an arbitrary line scores under a third
 _PATCH = (64, 64)
@@ -65,6 +67,7 @@ def find_components(
             for inset in insets
             for match in matches
             if match is not inset and frozenset((inset.other.digest, match.other.digest)) not in related
+            if vector_of(inset.other) @ vector_of(match.other) < _ALIKE
             if _lies_beside(inset, match, insets) or _lies_under(image, inset, match)
             for donor in (inset, match)
         }
