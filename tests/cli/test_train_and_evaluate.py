@@ -37,7 +37,20 @@ def test_fine_tuning_gives_a_whole_new_set_of_working_weights(photos, pairs, tmp
     out = tmp_path / "weights"
     assert (
         main(
-            ["train", "all", photos, "--out", str(out), "--effort", "0.003", "--fine-tune", "--pairs", pairs]
+            [
+                "train",
+                "all",
+                photos,
+                "--out",
+                str(out),
+                "--effort",
+                "0.003",
+                "--fine-tune",
+                "--pairs",
+                pairs,
+                "--leave-out",
+                "blur",
+            ]
         )
         == 0
     )
