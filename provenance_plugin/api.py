@@ -8,7 +8,7 @@ from django.db.models.fields.files import FieldFile
 
 from .engine.errors import Contradiction, NotAnalysed
 from .engine.records import ConstraintKind
-from .models import Asset, Content, Decision, afresh, exclusively
+from .models import Asset, Content, Decision, exclusively
 from .sources import sources
 from .waking import wake_workers
 
@@ -68,8 +68,6 @@ def _bearing_on(decision: Decision) -> list[Decision]:
 
 
 def _rebuild(decision: Decision) -> None:
-    touched = Content.objects.filter(digest__in=[decision.a, decision.b]).exclude(
-        stage=Content.Stage.MATCHING
-    )
-    touched.update(stage=Content.Stage.PLACING, urgent=True, **afresh())
+    touched = Content.objects.filter(digest__in=[decision.a, decision.b])
+    touched.place_again(urgent=True)
     transaction.on_commit(wake_workers, touched.db)

@@ -90,6 +90,12 @@ class ContentQuerySet(JobQuerySet["Content"]):
     def unfinished(self) -> Self:
         return self.filter(stage__in=[Content.Stage.MATCHING, Content.Stage.PLACING])
 
+    def place_again(self, *, urgent: bool) -> None:
+        """Those that are still being matched will be placed afterwards anyway."""
+        self.exclude(stage=Content.Stage.MATCHING).update(
+            stage=Content.Stage.PLACING, urgent=urgent, **afresh()
+        )
+
 
 class Content(Job):
     """One distinct run of bytes, analysed once for all the assets that hold it."""

@@ -48,13 +48,10 @@ def read_assets(lease: Lease[Asset], engine: Engine) -> None:
             elif _record(asset, outcome_of.get(asset.pk), content_ids, lease) and asset.content_id != before:
                 touched |= {before, asset.content_id}
 
-        restart = {"urgent": any(asset.urgent for asset in assets), **afresh()}
+        urgent = any(asset.urgent for asset in assets)
         # Content that no asset held was passed over by its neighbours, so it must look for them itself.
-        contents.filter(pk__in=unheld).update(stage=Content.Stage.MATCHING, **restart)
-        placed = Content.objects.filter(pk__in=[key for key in touched if key]).exclude(
-            stage=Content.Stage.MATCHING
-        )
-        placed.update(stage=Content.Stage.PLACING, **restart)
+        contents.filter(pk__in=unheld).update(stage=Content.Stage.MATCHING, urgent=urgent, **afresh())
+        Content.objects.filter(pk__in=[key for key in touched if key]).place_again(urgent=urgent)
 
 
 def _current_names(assets: Collection[Asset]) -> dict[int, str]:
