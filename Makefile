@@ -13,10 +13,11 @@ test: .venv
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+	$(BIN)/pytest --ds tests.hosts.settings --no-migrations -o addopts= tests/hosts
 
 # The marker is written last, so that an interrupted install is taken up again.
 .venv: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[site,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[site,dev,jxl,raw]"
 	touch $@

@@ -14,6 +14,11 @@ SECRET_KEY = os.environ.get("SECRET_KEY") or kept_secret(DATA_DIR / "secret-key"
 DEBUG = os.environ.get("DEBUG") == "1"
 ALLOWED_HOSTS = os.environ.get("ALLOWED_HOSTS", "127.0.0.1,localhost").split(",")
 
+# `manage.py serve` turns these off, as it listens on this machine alone.
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = not DEBUG
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+SECURE_HSTS_SECONDS = 3600  # short, so that a first deployment can be taken back
+
 INSTALLED_APPS = [
     "django.contrib.admin",
     "django.contrib.auth",
@@ -24,11 +29,15 @@ INSTALLED_APPS = [
     "django_app.library",
     "provenance_plugin",
 ]
-PROVENANCE = {"SOURCES": ["library.Picture.file"], "TRUNK_DIR": os.environ.get("TRUNK_DIR")}
+PROVENANCE = {
+    "SOURCES": ["library.Picture.file"],
+    "TRUNK_DIR": os.environ.get("TRUNK_DIR"),
+    "GPU_QUEUE": os.environ.get("GPU_QUEUE"),
+}
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL")
 
 if os.environ.get("DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.config()}
+    DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
 else:
     DATABASES = {
         "default": {
@@ -72,7 +81,7 @@ TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
-MEDIA_ROOT = DATA_DIR / "media"
+MEDIA_ROOT = os.environ.get("MEDIA_ROOT") or DATA_DIR / "media"
 MEDIA_URL = "/media/"
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 

@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from .library.views import download
@@ -10,5 +10,6 @@ admin.site.site_url = None
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:provenance_plugin_family_changelist")),
     path("admin/", admin.site.urls),
+    path("api/", include("provenance_plugin.rest.urls")),
     path("media/<path:name>", admin.site.admin_view(download)),
 ]

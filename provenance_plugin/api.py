@@ -1,73 +1,112 @@
-"""What host code may call. See docs/decisions.md."""
+"""What host code may call. See docs/integration.md.
 
-from typing import Any
+With a `request`, results hold only what its user may see. Without one they hold the whole library, and
+permissions are the caller's to check.
+"""
 
-from django.db import transaction
-from django.db.models import Q
+from dataclasses import dataclass
+from typing import IO, Any
+
 from django.db.models.fields.files import FieldFile
+from django.http import HttpRequest
 
-from .engine.errors import Contradiction, NotAnalysed
-from .engine.records import ConstraintKind
-from .models import Asset, Content, Decision, exclusively
-from .sources import sources
-from .waking import wake_workers
+from . import corrections, searching
+from .access import Sight
+from .cases import opening
+from .corrections import undo
+from .engine.errors import Contradiction, NotAnalysed, NoWorker, ProvenanceError, UnreadablePicture
+from .engine.records import ConstraintKind, Relation
+from .models import Asset, Case, Decision, Flag, Standing
+from .relatives import Lineage, lineage_of_asset
+from .searching import Hit
+from .sources import asset_of
 
-__all__ = ["Contradiction", "Decision", "NotAnalysed", "decide", "undo"]
+__all__ = [
+    "Asset",
+    "Case",
+    "Check",
+    "Contradiction",
+    "Decision",
+    "Flag",
+    "Hit",
+    "Lineage",
+    "NoWorker",
+    "NotAnalysed",
+    "ProvenanceError",
+    "Relation",
+    "Standing",
+    "UnreadablePicture",
+    "check",
+    "decide",
+    "lineage",
+    "protect",
+    "search",
+    "undo",
+]
+
+
+@dataclass(frozen=True)
+class Check:
+    hits: list[Hit]
+    is_duplicate: bool  # one of `hits` has the very same pixels
+    is_copy: bool  # one of `hits` comes from the same capture
+    is_protected: bool  # it comes from the same capture as a protected work, whoever may see that
+
+
+def lineage(file: FieldFile, *, request: HttpRequest | None = None) -> Lineage:
+    """Raises `NotAnalysed` for a file that is in no source, not queued yet, or hidden from the request."""
+    sight = Sight(request)
+    for visible in sight.among([asset_of(file)]).values():
+        return lineage_of_asset(visible.asset, sight)
+    raise NotAnalysed("This file is not tracked, or not available to you.")
+
+
+def search(
+    file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = searching.WAIT_SECONDS
+) -> list[Hit]:
+    """The closest first. Raises `NoWorker` or `UnreadablePicture`; an empty list means no match."""
+    return searching.hits(searching.ask(file, timeout), Sight(request))
+
+
+def check(
+    file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = searching.WAIT_SECONDS
+) -> Check:
+    """For deciding whether to accept an upload. Raises as `search` does."""
+    found = searching.ask(file, timeout)
+    hits = searching.hits(found, Sight(request))
+    copies = [asset for asset, (relation, _) in found.items() if relation != Relation.SAME_SCENE]
+    return Check(
+        hits,
+        is_duplicate=any(hit.relation == Relation.IDENTICAL for hit in hits),
+        is_copy=any(hit.relation != Relation.SAME_SCENE for hit in hits),
+        is_protected=Case.objects.filter(subject__in=copies, closed_at=None)
+        .exclude(kind=Case.Kind.FOUND)
+        .exists(),
+    )
 
 
 def decide(
     kind: str, a: FieldFile, b: FieldFile | None = None, *, by: Any = None, reason: str = ""
 ) -> Decision:
-    """Record a person's decision about one file (`original`) or two, and rebuild their families.
+    """Record a person's decision about one file (`original`) or two, and have their families rebuilt.
 
-    Raises `Contradiction` if it cannot hold together with earlier decisions. Permissions are the caller's
-    to check.
+    Raises `Contradiction` if it cannot hold together with earlier decisions.
     """
-    from .engine.constraints import check_consistent
-
     if (ConstraintKind(kind) == ConstraintKind.ORIGINAL) != (b is None):
         raise TypeError(f"{kind!r} takes {'one file' if b else 'two files'}.")
-    with exclusively():
-        first, second = _content_of(a), _content_of(a if b is None else b)
-        stacks = {content.placement().stand_in or content.digest for content in (first, second)}
-        if b is not None and len(stacks) == 1:
-            raise Contradiction("The two files are identical.")
-        decision = Decision(kind=kind, a=first.digest, b=second.digest, by=by, reason=reason)
-        check_consistent([earlier.constraint() for earlier in [*_bearing_on(decision), decision]])
-        decision.save()
-        _rebuild(decision)
-    return decision
+    anchor, *others = (_read(file) for file in (a, b) if file is not None)
+    return corrections.correct(ConstraintKind(kind), anchor, others, by, reason)[0]
 
 
-def undo(decision: Decision) -> None:
-    with exclusively():
-        decision.delete()
-        _rebuild(decision)
+def protect(file: FieldFile, *, rights_holder: str = "", licence_note: str = "", by: Any = None) -> Case:
+    """Flag every other asset in its tree, now and from now on. The file need not be analysed yet."""
+    if (asset := asset_of(file, create=True)) is None:
+        raise NotAnalysed(f"{file.name!r} is in no source.")
+    return opening.protect([asset], by=by, rights_holder=rights_holder, licence_note=licence_note)[0]
 
 
-def _content_of(file: FieldFile) -> Content:
-    for source in sources().values():
-        if isinstance(file.instance, source.model) and source.field.name == file.field.name:
-            holder = Asset.objects.filter(
-                source=source.label, object_id=source.object_id(file.instance), name=file.name
-            )
-            if content := Content.objects.filter(assets__in=holder).first():
-                return content
-    raise NotAnalysed(f"{file.name!r} has not been analysed: it is pending, skipped, or in no source.")
-
-
-def _bearing_on(decision: Decision) -> list[Decision]:
-    """The decisions that reach either of its files, directly or through other decisions."""
-    digests = {decision.a, decision.b}
-    while True:
-        found = list(Decision.objects.filter(Q(a__in=digests) | Q(b__in=digests)))
-        reached = digests | {digest for other in found for digest in (other.a, other.b)}
-        if reached == digests:
-            return found
-        digests = reached
-
-
-def _rebuild(decision: Decision) -> None:
-    touched = Content.objects.filter(digest__in=[decision.a, decision.b])
-    touched.place_again(urgent=True)
-    transaction.on_commit(wake_workers, touched.db)
+def _read(file: FieldFile) -> Asset:
+    asset = asset_of(file)
+    if asset is None or asset.content is None or asset.name != file.name:
+        raise NotAnalysed(f"{file.name!r} has not been analysed: it is pending, skipped, or in no source.")
+    return asset

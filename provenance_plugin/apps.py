@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class ProvenanceConfig(AppConfig):
@@ -7,7 +8,8 @@ class ProvenanceConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from . import checks, hooks, waking  # noqa: F401
+        from . import checks, hooks, permissions, waking  # noqa: F401
 
         hooks.connect()
+        post_migrate.connect(permissions.create_groups, self)
         waking.remember_celery_app()

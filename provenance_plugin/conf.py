@@ -1,6 +1,7 @@
 """The PROVENANCE setting."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,30 @@ from django.dispatch import receiver
 
 from .engine.networks.weights import SHIPPED, Weights
 
-DEFAULTS: dict[str, Any] = {"SOURCES": [], "METHOD": "default", "WEIGHTS_DIR": SHIPPED, "TRUNK_DIR": None}
+DEFAULTS: dict[str, Any] = {
+    "SOURCES": [],
+    "METHOD": "default",
+    "WEIGHTS_DIR": SHIPPED,
+    "TRUNK_DIR": None,
+    "GPU_QUEUE": None,
+    "LEASE_SECONDS": 30,
+    "TIME_LIMIT_SECONDS": 600,
+    "SITE_URL": "",
+    "EMAIL_TO": [],
+    "DIGEST_MINUTES": 60,
+    "WEBHOOKS": [],
+}
+
+
+@dataclass(frozen=True)
+class Webhook:
+    url: str
+    secret: str = field(repr=False)
+
+    @property
+    def key(self) -> str:
+        """Names it in the database without giving away a token in its URL."""
+        return hashlib.sha256(self.url.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -19,17 +43,43 @@ class Config:
     sources: tuple[str, ...]
     method: str
     weights: Weights
+    gpu_queue: str | None
+    lease_seconds: float
+    time_limit_seconds: float
+    site_url: str
+    email_to: tuple[str, ...]
+    digest_minutes: float
+    webhooks: tuple[Webhook, ...]
+
+
+def given_settings() -> dict[str, Any]:
+    given = getattr(settings, "PROVENANCE", {})
+    return DEFAULTS | (given if isinstance(given, dict) else {})
 
 
 @cache
 def config() -> Config:
-    given = getattr(settings, "PROVENANCE", {})
-    values = DEFAULTS | (given if isinstance(given, dict) else {})  # the system checks report anything else
+    """A value of the wrong shape counts as absent, so that the system checks get to report it."""
+    values = given_settings()
+
+    def listed(key: str, kind: type) -> tuple[Any, ...]:
+        items = values[key] if isinstance(values[key], list | tuple) else ()
+        return tuple(item for item in items if isinstance(item, kind))
+
     trunk = values["TRUNK_DIR"]
     return Config(
-        sources=tuple(values["SOURCES"] or ()),
+        sources=listed("SOURCES", str),
         method=values["METHOD"],
-        weights=Weights(Path(values["WEIGHTS_DIR"]), Path(trunk) if trunk else None),
+        weights=Weights(Path(values["WEIGHTS_DIR"] or SHIPPED), Path(trunk) if trunk else None),
+        gpu_queue=values["GPU_QUEUE"],
+        lease_seconds=values["LEASE_SECONDS"],
+        time_limit_seconds=values["TIME_LIMIT_SECONDS"],
+        site_url=str(values["SITE_URL"] or "").rstrip("/"),
+        email_to=listed("EMAIL_TO", str),
+        digest_minutes=values["DIGEST_MINUTES"],
+        webhooks=tuple(
+            Webhook(hook.get("URL", ""), hook.get("SECRET", "")) for hook in listed("WEBHOOKS", dict)
+        ),
     )
 
 

@@ -1,16 +1,14 @@
-"""Lays a family out for `forest.html`, which the admin and the command line's report share."""
+"""Lays a family out for `forest.html`, which the workspace and the command line's report share."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from .engine.records import Caveat, Digest, Placement, Size
+from .engine.kinship import Placements, ancestors_of, head_of
+from .engine.records import Credit, Digest, Placement, Size
+from .wording import UNAVAILABLE, caveat_in_words, confidence_in_words, credit_changes, is_doubtful
 
-CONFIDENT = 0.9
-_CAVEATS = {
-    Caveat.DIRECTION: "The pixels cannot tell which of the two came first.",
-    Caveat.SIBLINGS: "The two look like siblings whose original is missing.",
-}
+_TWINS_SHOWN = 30
 
 
 @dataclass(frozen=True)
@@ -19,9 +17,12 @@ class Card:
 
     title: str
     size: Size
+    credit: Credit
     image_url: str
     url: str = ""
+    asset_id: int | None = None
     current: bool = False
+    credit_changes: str = ""  # since its parent or, for a twin, since the first of its stack
 
     @property
     def details(self) -> str:
@@ -32,74 +33,105 @@ class Card:
 class Node:
     """One stack of identical files. The template walks a flat list, as trees can outgrow its recursion."""
 
-    cards: Sequence[Card]  # empty where the viewer may see none of them
-    is_root: bool
-    alone: bool  # it is all there is of its tree
-    edits: str
-    confidence: str
-    doubtful: bool
-    notes: Sequence[str]
-    donors: Sequence[Card]
-    has_children: bool
-    closes: range  # one step for each list that ends after it
+    card: Card | None = None  # None for a placeholder
+    placeholder: str = ""
+    twins: Sequence[Card] = ()
+    twin_count: int = 0
+    badge: str = ""
+    parent: Card | None = None
+    edits: str = ""
+    confidence: str = ""
+    doubtful: bool = False
+    notes: Sequence[str] = ()
+    donors: Sequence[Card] = ()
+    composites: Sequence[Card] = ()
+    has_children: bool = False
+    closes: range = field(default=range(0))  # one step for each list that ends after it
+
+    @property
+    def current(self) -> bool:
+        return any(card and card.current for card in (self.card, *self.twins))
+
+
+class _Drawing:
+    def __init__(self, placements: Placements, cards: Mapping[Digest, Sequence[Card]]) -> None:
+        self.placements = placements
+        self.stacks: dict[Digest, list[Card]] = defaultdict(list)
+        self.composites: dict[Digest, list[Digest]] = defaultdict(list)
+        for digest in sorted(cards, key=lambda digest: (placements[digest].stand_in is not None, digest)):
+            self.stacks[head_of(digest, placements)] += sorted(cards[digest], key=lambda card: card.title)
+        for digest, place in sorted(placements.items()):
+            for part in place.components:
+                self.composites[part.donor].append(digest)
+
+    def first_cards(self, digests: Sequence[Digest]) -> list[Card]:
+        return [self.stacks[digest][0] for digest in digests if self.stacks[digest]]
+
+    def title(self, digest: Digest) -> str:
+        return self.stacks[digest][0].title if self.stacks[digest] else UNAVAILABLE.lower()
+
+    def node(self, digest: Digest, among_trees: bool) -> Node:
+        if not self.stacks[digest]:
+            return Node(placeholder=UNAVAILABLE)
+        place, (card, *twins) = self.placements[digest], self.stacks[digest]
+        parent = next(iter(self.first_cards([place.parent or ""])), None)
+        shown = sorted(twins, key=lambda twin: not twin.current)[:_TWINS_SHOWN]
+        return Node(
+            card=replace(card, credit_changes=credit_changes(parent.credit, card.credit)) if parent else card,
+            twins=[replace(twin, credit_changes=credit_changes(card.credit, twin.credit)) for twin in shown],
+            twin_count=len(twins),
+            badge=_badge(place, among_trees),
+            parent=parent,
+            edits=", ".join(edit.words for edit in place.edits),
+            confidence="" if place.lacks_original else confidence_in_words(place),
+            doubtful=is_doubtful(place) and not place.lacks_original,
+            notes=list(self._notes(place)),
+            donors=self.first_cards([part.donor for part in place.components]),
+            composites=self.first_cards(self.composites[digest]),
+        )
+
+    def _notes(self, place: Placement) -> Iterator[str]:
+        if place.caveat:
+            yield caveat_in_words(place)
+        if is_doubtful(place) and place.runner_up:
+            yield f"May instead come from {self.title(place.runner_up)}."
+        if place.declared_parent:
+            conflict = ", but the pixels disagree" if place.declaration_conflicts else ""
+            yield f"Its metadata declares that it comes from {self.title(place.declared_parent)}{conflict}."
+
+
+def _badge(place: Placement, among_trees: bool) -> str:
+    if place.parent or place.lacks_original:
+        return ""
+    return "Earliest version held" if place.has_children else "Separate shot" * among_trees
 
 
 def draw_forest(
-    placements: Mapping[Digest, Placement], cards: Mapping[Digest, Sequence[Card]]
+    family: Placements, cards: Mapping[Digest, Sequence[Card]], others: Placements | None = None
 ) -> list[list[Node]]:
-    """Each tree's nodes in depth-first order; the largest tree first. `cards` also has any donors'."""
-    stacks: dict[Digest, list[Card]] = defaultdict(list)
+    """Each tree's nodes in depth-first order; the largest tree first. `others` has donors and composites.
+
+    A file without a card is drawn as a placeholder, and only if one with a card descends from it.
+    """
+    drawing = _Drawing({**(others or {}), **family}, cards)
+    drawn = {head_of(digest, family) for digest in cards if digest in family}
+    drawn |= {ancestor for digest in drawn for ancestor in ancestors_of(digest, family)}
     children: dict[Digest | None, list[Digest]] = defaultdict(list)
-    for digest, shown in cards.items():
-        stacks[(digest in placements and placements[digest].stand_in) or digest] += shown
-    for digest, place in sorted(placements.items()):
-        if not place.stand_in:
-            children[place.parent if place.parent in placements else None].append(digest)
-    for stack in stacks.values():
-        stack.sort(key=lambda card: card.title)
+    for digest in sorted(drawn, key=lambda digest: (drawing.title(digest), digest)):
+        children[family[digest].parent if family[digest].parent in family else None].append(digest)
 
     def walk(root: Digest) -> Iterator[Node]:
-        todo = [(root, 0)]
+        lost = family[root].lacks_original
+        if lost:
+            yield Node(placeholder="An earlier version that is no longer held", has_children=True)
+        todo = [(root, int(lost))]
         while todo:
             digest, depth = todo.pop()
-            below = sorted(children[digest], key=lambda child: [card.title for card in stacks[child]])
-            todo += [(child, depth + 1) for child in reversed(below)]
-            yield _node(
-                placements[digest], stacks, digest, depth, bool(below), depth - (todo[-1][1] if todo else 0)
+            todo += [(child, depth + 1) for child in reversed(children[digest])]
+            yield replace(
+                drawing.node(digest, among_trees=len(children[None]) > 1),
+                has_children=bool(children[digest]),
+                closes=range(depth - (todo[-1][1] if todo else 0)),
             )
 
     return sorted((list(walk(root)) for root in children[None]), key=len, reverse=True)
-
-
-def _node(
-    place: Placement,
-    stacks: Mapping[Digest, Sequence[Card]],
-    digest: Digest,
-    depth: int,
-    has_children: bool,
-    closes: int,
-) -> Node:
-    def title(other: Digest) -> str:
-        return stacks[other][0].title if stacks[other] else "a file that is not available to you"
-
-    doubtful = place.confidence is not None and place.confidence < CONFIDENT
-    notes = [_CAVEATS[place.caveat]] if place.caveat else []
-    if doubtful and place.runner_up:
-        notes.append(f"May instead come from {title(place.runner_up)}.")
-    if place.declared_parent:
-        conflict = ", but the pixels disagree" if place.declaration_conflicts else ""
-        notes.append(f"Its metadata declares that it comes from {title(place.declared_parent)}{conflict}.")
-    # Never "100%": it is an estimate.
-    confidence = "" if place.confidence is None else f"{min(place.confidence, 0.99):.0%} sure"
-    return Node(
-        cards=stacks[digest],
-        is_root=place.parent is None,
-        alone=not depth and not has_children,
-        edits=", ".join(edit.words for edit in place.edits),
-        confidence="Set by a person" if place.decided else confidence,
-        doubtful=doubtful,
-        notes=notes,
-        donors=[stacks[part.donor][0] for part in place.components if stacks[part.donor]],
-        has_children=has_children,
-        closes=range(closes),
-    )

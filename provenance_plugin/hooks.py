@@ -12,7 +12,7 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from .models import Asset
-from .sources import sources
+from .sources import sources_of
 from .waking import wake_workers
 
 logger = logging.getLogger(__name__)
@@ -20,9 +20,8 @@ logger = logging.getLogger(__name__)
 
 def connect() -> None:
     # Signals name the exact class, so proxies and subclasses each need their own connection.
-    tracked = tuple(source.model for source in sources().values())
     for model in apps.get_models():
-        if issubclass(model, tracked):
+        if sources_of(model):
             post_save.connect(on_change, model)
             post_delete.connect(on_change, model)
 
@@ -30,10 +29,8 @@ def connect() -> None:
 def on_change(
     instance: models.Model, using: str, update_fields: frozenset[str] | None = None, **kwargs: Any
 ) -> None:
-    for source in sources().values():
-        if isinstance(instance, source.model) and (
-            update_fields is None or source.field.name in update_fields
-        ):
+    for source in sources_of(type(instance)):
+        if update_fields is None or source.field.name in update_fields:
             transaction.on_commit(partial(_queue, source.label, source.object_id(instance)), using)
 
 

@@ -1,51 +1,81 @@
 """Compares the host's rows and files with what we last read, and queues whatever differs."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 
-from django.db.models import QuerySet
+from django.core.files.storage import FileSystemStorage
+from django.db.models import Q
 
-from .models import Asset, Content, afresh, exclusively
-from .sources import Source, sources
+from .models import MOST_CRASHES, Asset, Content, Standing, afresh, exclusively
+from .sources import FieldSource, field_sources, sources
+from .sources.files import StoredFile
 
 _CHUNK = 900
+_REQUESTS_AT_ONCE = 16
 
 
-def queue_differences() -> Iterator[int]:
-    """Yields how many of the host's rows it has just been through."""
+def retry_failures() -> None:
+    """Not those that kill workers, which would kill the scan."""
     with exclusively():
         for model in (Asset, Content):
-            model.objects.failing().update(**afresh())
-        Asset.objects.exclude(source__in=sources()).read_again(urgent=False)
-    for source in sources().values():
-        for rows in _in_chunks(source.rows(), source.field.attname):
-            _queue_changed(source, {str(key): name for key, name in rows if name})
-            yield len(rows)
-        for assets in _in_chunks(Asset.objects.filter(source=source.label), "object_id"):
-            object_ids = {object_id for _, object_id in assets}
-            _queue(source, object_ids - source.file_names(object_ids).keys())
+            model.objects.failing().filter(claims__lt=MOST_CRASHES).update(**afresh())
 
 
-def _queue_changed(source: Source, names: dict[str, str]) -> None:
-    known = Asset.objects.filter(source=source.label, object_id__in=names)
-    unchanged = {
-        object_id
-        for object_id, state, name, stamp in known.values_list("object_id", "state", "name", "stamp")
-        if state == Asset.State.PENDING
-        or (stamp and name == names[object_id] and stamp == source.stamp(name))
-    }
-    _queue(source, names.keys() - unchanged)
+def differences() -> Iterator[tuple[str, int, set[str]]]:
+    """A chunk at a time: a source, how many rows were gone through, and the ids of those that differ."""
+    untracked = set(Asset.objects.order_by().values_list("source", flat=True).distinct()) - sources().keys()
+    for label in untracked:
+        for object_ids in _object_ids(label, Q()):
+            yield label, 0, object_ids
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+        for source in field_sources().values():
+            for files in _files(source):
+                yield source.label, len(files), _changed(source, files, threads)
+            # A protected asset outlives its file, and is already known to have none.
+            for object_ids in _object_ids(source.label, ~Q(standing=Standing.NOT_A_PICTURE, name="")):
+                yield (
+                    source.label,
+                    0,
+                    object_ids - {key for key, file in source.locate(object_ids).items() if file},
+                )
 
 
-def _queue(source: Source, object_ids: set[str]) -> None:
+def _changed(source: FieldSource, files: Mapping[str, StoredFile | None], threads: Executor) -> set[str]:
+    present = {key: file for key, file in files.items() if file}
+    known = Asset.objects.filter(source=source.label, object_id__in=present)
+    waiting, stamps = set(), {}
+    for key, state, name, stamp in known.values_list("object_id", "state", "name", "stamp"):
+        if state == Asset.State.PENDING:
+            waiting.add(key)
+        elif stamp and name == present[key].name:
+            stamps[key] = stamp
+    # Threads hide a remote storage's round trips, and would only slow a local one.
+    is_local = all(isinstance(file.storage, FileSystemStorage) for file in present.values())
+    now = (map if is_local else threads.map)(StoredFile.stamp, [present[key] for key in stamps])
+    return (
+        present.keys()
+        - waiting
+        - {key for key, stamp in zip(stamps, now, strict=True) if stamp == stamps[key]}
+    )
+
+
+def queue(label: str, object_ids: Collection[str]) -> None:
     if object_ids:
         with exclusively():
-            Asset.objects.queue(source.label, sorted(object_ids), urgent=False)
+            Asset.objects.queue(label, sorted(object_ids), urgent=False)
 
 
-def _in_chunks(rows: QuerySet[Any], column: str) -> Iterator[list[tuple[Any, str]]]:
+def _files(source: FieldSource) -> Iterator[dict[str, StoredFile | None]]:
     """By key range, so that no cursor stays open while we write."""
-    rest = in_order = rows.order_by("pk").values_list("pk", column)
-    while chunk := list(rest[:_CHUNK]):
-        yield chunk
+    rest = in_order = source.rows().order_by("pk")
+    while chunk := list(source.files_of(rest[:_CHUNK])):
+        yield {str(key): file for key, file in chunk}
         rest = in_order.filter(pk__gt=chunk[-1][0])
+
+
+def _object_ids(label: str, among: Q) -> Iterator[set[str]]:
+    assets = Asset.objects.filter(among, source=label).order_by("object_id")
+    rest = in_order = assets.values_list("object_id", flat=True)
+    while chunk := list(rest[:_CHUNK]):
+        yield set(chunk)
+        rest = in_order.filter(object_id__gt=chunk[-1])

@@ -3,13 +3,26 @@
 import logging
 import sys
 import threading
+from enum import StrEnum
 from typing import Any
 
-TASK_NAME = "provenance_plugin.analyse_pending"
+from .conf import config
+
+ANALYSE_TASK = "provenance_plugin.analyse_pending"
+VERIFY_TASK = "provenance_plugin.verify_pending"
+
+
+class Role(StrEnum):
+    """Which stages a worker takes."""
+
+    ALL = "all"
+    CPU = "cpu"  # reading, rebuilding and notifying
+    GPU = "gpu"  # searching and verifying; only these workers hold the index
+
 
 logger = logging.getLogger(__name__)
 _celery_app: Any = None
-_may_queue = threading.Lock()
+_may_queue = {task: threading.Lock() for task in (ANALYSE_TASK, VERIFY_TASK)}
 _sending = threading.Lock()
 
 
@@ -24,17 +37,19 @@ def has_broker() -> bool:
     return _celery_app is not None and bool(_celery_app.conf.broker_url)
 
 
-def wake_workers() -> None:
-    """Returns at once. However slow the broker, one message is in flight and at most one waits."""
-    if has_broker() and _may_queue.acquire(blocking=False):
-        threading.Thread(target=_send, name="provenance-wake").start()
+def wake_workers(role: Role = Role.ALL) -> None:
+    """Returns at once. However slow the broker, one message is in flight and at most one of a kind waits."""
+    task = VERIFY_TASK if role == Role.GPU and config().gpu_queue else ANALYSE_TASK
+    if has_broker() and _may_queue[task].acquire(blocking=False):
+        threading.Thread(target=_send, args=[task], name="provenance-wake").start()
 
 
-def _send() -> None:
+def _send(task: str) -> None:
     with _sending:
-        _may_queue.release()
+        _may_queue[task].release()
+        route = {"queue": config().gpu_queue} if task == VERIFY_TASK else {}
         try:
             with _celery_app.connection_for_write(transport_options={"max_retries": 0}) as connection:
-                _celery_app.send_task(TASK_NAME, connection=connection, retry=False, ignore_result=True)
+                _celery_app.send_task(task, connection=connection, retry=False, ignore_result=True, **route)
         except Exception as error:
             logger.warning("Could not wake a worker (%s); the work waits for the next wake-up.", error)

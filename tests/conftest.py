@@ -1,19 +1,23 @@
 import io
 import json
+import threading
 
 import pytest
+from django.apps import apps
+from django.contrib.auth.models import Permission
 from django.core.files.base import ContentFile
 from django.core.management import call_command
+from django.db import connections
 from hypothesis import settings as hypothesis_settings
 
 from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import Weights
 from provenance_plugin.engine.result import as_json
 from provenance_plugin.engine.stages import Engine
+from provenance_plugin.models import Asset
 from provenance_plugin.pipeline.worker import Worker
 
-from .gallery.models import Photo
-from .pictures import write_files
+from .pictures import lineage, write_files
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
@@ -42,7 +46,8 @@ def analyze(engine, tmp_path_factory):
 
 @pytest.fixture
 def upload(transactional_db):
-    def upload_file(name, data, model=Photo, **fields):
+    def upload_file(name, data, model=None, **fields):
+        model = model or apps.get_model("gallery.Photo")  # which the hosts' project lacks
         return model.objects.create(image=ContentFile(data, name), **{"title": name, **fields})
 
     return upload_file
@@ -60,6 +65,48 @@ def drain(worker):
             pass
 
     return work_until_idle
+
+
+@pytest.fixture
+def photos(upload, drain):
+    """The files of `lineage`, uploaded and analysed."""
+    uploaded = {name: upload(name, data) for name, data in lineage().items()}
+    drain()
+    return uploaded
+
+
+@pytest.fixture
+def assets(photos):
+    return {asset.name: asset for asset in Asset.objects.select_related("content")}
+
+
+@pytest.fixture
+def sign_in(client, django_user_model, transactional_db):
+    def sign_in_with(*permissions, name="archivist", client=client):
+        user = django_user_model.objects.create_user(name, is_staff=True)
+        user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+        client.force_login(user)
+        return user
+
+    return sign_in_with
+
+
+@pytest.fixture
+def running_worker(worker):
+    """Ask for it after the fixtures that upload."""
+    stop = threading.Event()
+
+    def work():
+        while worker.step() or not stop.wait(0.01):
+            pass
+        connections.close_all()
+
+    worker.step()
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def _certificate(key):
     return builder.sign(issuer_key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
 
 
-def signed(jpeg, parent=None):
+def signed(jpeg, parent=None, relationship="parentOf"):
     key = ec.generate_private_key(ec.SECP256R1())
     signer = c2pa.Signer.from_callback(
         lambda data: key.sign(data, ec.ECDSA(hashes.SHA256())), c2pa.C2paSigningAlg.ES256, _certificate(key)
@@ -35,7 +35,7 @@ def signed(jpeg, parent=None):
     builder = c2pa.Builder({}, context=c2pa.Context.from_dict({"verify": {"verify_after_sign": False}}))
     if parent:
         builder.add_ingredient(
-            {"title": "parent", "relationship": "parentOf"}, "image/jpeg", io.BytesIO(parent)
+            {"title": "parent", "relationship": relationship}, "image/jpeg", io.BytesIO(parent)
         )
     output = io.BytesIO()
     builder.sign(signer, "image/jpeg", io.BytesIO(jpeg), output)

@@ -1,17 +1,18 @@
+import io
+
 import pytest
 
-from provenance_plugin import api
-from provenance_plugin.models import Asset
+from provenance_plugin import api, searching
+from provenance_plugin.models import Asset, Content, Query, WorkerSighting
 from provenance_plugin.pipeline.worker import Worker
 
-from .pictures import TRUE_PARENTS, groups, lineage, parents
+from .gallery.models import Photo
+from .pictures import TRUE_PARENTS, groups, lineage, opened, parents, photo, saved
 
 
 @pytest.fixture
-def files(upload, drain):
-    uploaded = {name.split(".")[0]: upload(name, data).image for name, data in lineage().items()}
-    drain()
-    return uploaded
+def files(photos):
+    return {name.split(".")[0]: photo.image for name, photo in photos.items()}
 
 
 def test_a_decision_changes_the_forest_until_it_is_undone(files, drain, export, admin_user, admin_client):
@@ -47,7 +48,6 @@ def test_unrelated_holds_through_a_third_file_and_a_fresh_analysis(files, drain,
     assert not together()
     settings.PROVENANCE = settings.PROVENANCE | {"METHOD": "oriented-kruskal"}
     worker = Worker()
-    assert Asset.objects.unfinished().count() == 5
     while worker.step():
         pass
     assert not together()
@@ -65,3 +65,67 @@ def test_a_contradiction_is_refused_and_not_stored(files):
 def test_a_file_must_be_analysed_first(upload):
     with pytest.raises(api.NotAnalysed):
         api.decide("original", upload("new.jpg", b"bytes").image)
+
+
+def test_a_files_lineage_names_its_relatives(files, upload, drain):
+    twin = upload("twin.jpg", lineage()["crop.jpg"])
+    drain()
+    found = api.lineage(files["crop"])
+    assert (found.standing, found.edits) == ("derivative", ["crop", "resave"])
+    assert found.parent == found.original == api.lineage(files["master"]).original
+    assert found.original.instance() == files["master"].instance
+    assert [[asset.name for asset in group] for group in (found.children, found.identical)] == [
+        ["mirror.jpg"],
+        [twin.title],
+    ]
+
+
+def test_with_a_request_a_hidden_original_is_a_gap(files, sign_in, rf):
+    Photo.objects.filter(title="master.jpg").update(embargoed=True)
+    request = rf.get("/")
+    request.user = sign_in("view_photo")
+    found = api.lineage(files["mirror"], request=request)
+    assert (found.parent.name, found.original, len(found.ancestors)) == ("crop.jpg", None, 2)
+    with pytest.raises(api.NotAnalysed):
+        api.lineage(files["master"], request=request)
+
+
+def a_new_copy():
+    return io.BytesIO(saved(opened(lineage()["master.jpg"]).crop((9, 30, 420, 330)), quality=75))
+
+
+def test_a_search_finds_the_whole_tree_and_keeps_nothing(files, running_worker):
+    picture = a_new_copy()
+    hits = api.search(picture)
+    assert {hit.asset.name for hit in hits} == TRUE_PARENTS.keys() - {"cat.jpg"}
+    assert {hit.relation for hit in hits} == {"derivative"}
+    assert api.search(io.BytesIO(saved(photo("rocket")))) == []
+    assert (picture.tell(), Query.objects.count(), Content.objects.count()) == (0, 0, 5)
+
+
+def test_a_check_tells_duplicates_copies_and_protected_works_apart(files, running_worker):
+    def checked(data):
+        result = api.check(io.BytesIO(data))
+        return result.is_duplicate, result.is_copy, result.is_protected
+
+    api.protect(files["mirror"])
+    assert checked(lineage()["cat.jpg"]) == (True, True, False)
+    assert checked(saved(opened(lineage()["cat.jpg"]), "PNG")) == (True, True, False)
+    assert checked(a_new_copy().read()) == (False, True, True)
+    assert checked(saved(photo("rocket"))) == (False, False, False)
+    with pytest.raises(api.UnreadablePicture, match="not an image"):
+        checked(b"words")
+
+
+def test_a_very_large_query_is_reduced_first(files, running_worker, monkeypatch):
+    monkeypatch.setattr(searching, "_LARGEST_ROW_BYTES", 1000)
+    assert api.check(a_new_copy()).is_copy
+
+
+def test_with_no_worker_the_answer_is_never_no_match(files):
+    with pytest.raises(api.NoWorker, match="none answered"):
+        api.search(a_new_copy(), timeout=0.1)
+    assert not Query.objects.exists()
+    WorkerSighting.objects.all().delete()
+    with pytest.raises(api.NoWorker, match="provenance_worker"):
+        api.search(a_new_copy())

@@ -7,9 +7,11 @@ from django.core.files.storage import FileSystemStorage
 from django.db import OperationalError, transaction
 
 from provenance_plugin.checks import check_settings
-from provenance_plugin.models import Asset, AssetQuerySet
+from provenance_plugin.models.library import Asset, AssetQuerySet
 
 from .gallery.models import Photo, PressPhoto, Scan
+
+GOOD = {"SOURCES": ["gallery.Photo.image"]}
 
 
 def test_an_upload_is_queued_only_once_it_commits(upload):
@@ -59,7 +61,7 @@ def test_saving_other_fields_queues_nothing(upload):
 def test_a_web_process_imports_no_model_library():
     script = (
         "import sys, django; django.setup(); import django_app.urls, provenance_plugin.tasks;"
-        "print({'torch', 'faiss', 'cv2', 'numpy'} & set(sys.modules))"
+        "print({'torch', 'faiss', 'cv2', 'numpy', 'PIL'} & set(sys.modules))"
     )
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "django_app.settings"}
     assert (
@@ -76,6 +78,12 @@ def test_a_web_process_imports_no_model_library():
         ({"SOURCES": ["gallery.Photo.image"], "METHOD": "best"}, ["E004"]),
         ({"SOURCE": ["gallery.Photo.image"]}, ["E002", "W001"]),
         ({"SOURCES": ["gallery.Photo", "gallery.Picture.image", "gallery.Photo.title"]}, ["E003"] * 3),
+        ({"SOURCES": ["gallery.Photo.image", "gallery.Scan.image"]}, ["E005"]),
+        (GOOD | {"EMAIL_TO": "rights@example.org"}, ["E001"]),
+        (GOOD | {"LEASE_SECONDS": "30"}, ["E001"]),
+        (GOOD | {"EMAIL_TO": ["rights@example.org"]}, ["E008"]),
+        (GOOD | {"WEBHOOKS": [{"URL": "https://example.org/"}], "SITE_URL": "https://example.org"}, ["E007"]),
+        (GOOD | {"WEIGHTS_DIR": "nowhere", "GPU_QUEUE": "gpu"}, ["W002", "W003"]),
     ],
 )
 def test_checks_name_each_mistake(settings, setting, ids):

@@ -1,6 +1,7 @@
 """Runs a worker and its schedule: on the GPU where there is one, and otherwise on the CPU.
 
-Arguments go on to `celery worker`. Any number of these can run, each with a schedule of its own.
+Arguments go on to `celery worker`; `--queues=$GPU_QUEUE` makes it a verifier. Any number of these can run,
+each with a schedule of its own.
 """
 
 import sys

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import skimage.data
-from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
+from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ def _saved(title: str, credit: str, image: Image.Image, extension: str = "jpg", 
     return DemoFile(title, credit, extension, buffer.getvalue())
 
 
-def _original(title: str, credit: str, pixels: Any) -> DemoFile:
-    return _saved(title, credit, Image.fromarray(pixels), quality=95)
+def _original(title: str, credit: str, pixels: Any, **options: Any) -> DemoFile:
+    return _saved(title, credit, Image.fromarray(pixels), quality=95, **options)
 
 
 def _captioned(image: Image.Image, text: str) -> Image.Image:
@@ -42,11 +42,13 @@ def _captioned(image: Image.Image, text: str) -> Image.Image:
 
 
 def demo_files() -> Iterator[DemoFile]:
-    coffee = _original("Espresso, master", "Rachel Michetti, CC0", skimage.data.coffee())
-    cropped = coffee.derive("Espresso, menu", coffee.open().crop((110, 10, 520, 390)), quality=88)
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Artist: "Rachel Michetti", ExifTags.Base.Copyright: "CC0"})
+    coffee = _original("Espresso, master", "Rachel Michetti, CC0", skimage.data.coffee(), exif=exif)
+    cropped = coffee.derive("Espresso, menu", coffee.open().crop((110, 10, 520, 390)), quality=88, exif=exif)
     advert = cropped.derive("Espresso, advert", _captioned(cropped.open(), "OPEN DAILY"), quality=78)
     mirrored = cropped.derive("Espresso, blog", ImageOps.mirror(cropped.open()), "webp", quality=80)
-    web = coffee.derive("Espresso, web", ImageOps.scale(coffee.open(), 0.7), quality=82)
+    web = coffee.derive("Espresso, web", ImageOps.scale(coffee.open(), 0.7), quality=82, exif=exif)
     grey = web.derive("Espresso, newsletter", ImageOps.grayscale(web.open()), quality=75)
     yield from (coffee, cropped, advert, mirrored, web, grey)
 

@@ -1,18 +1,19 @@
-"""The plugin's own admin pages, and the mixin that brings lineage to the host's."""
+"""Mounts the workspace in Django's admin, and brings lineage to the host's own pages there."""
 
 from django.contrib import admin
 
-from ..models import Asset, Family
+from ..models import Asset, Case, Decision, Family, Flag
+from ..workspace.frames import frames
 from .mixin import LineageAdminMixin
-from .pages import AssetAdmin, FamilyAdmin
+from .sections import Section, frame_of
 
 __all__ = ["LineageAdminMixin", "register"]
 
 
 def register(site: admin.AdminSite) -> None:
-    """Add the pages to an admin site. The default site has them already."""
-    site.register(Asset, AssetAdmin)
-    site.register(Family, FamilyAdmin)
+    """Add the workspace to an admin site. The default site has it already."""
+    site.register([Family, Asset, Decision, Flag, Case], Section)
+    frames.append(frame_of(site))
 
 
 register(admin.site)

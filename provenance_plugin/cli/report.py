@@ -33,6 +33,7 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
             trees = draw_forest(
                 placements,
                 {digest: _cards(pictures[digest], paths[digest]) for digest in [*placements, *donors]},
+                {donor: analysis.placements[donor] for donor in donors},
             )
             shots = f" from {len(trees)} separate shots" if len(trees) > 1 else ""
             families.append((f"Family of {files} files{shots}" if files > 1 else "Composite", trees))
@@ -52,4 +53,4 @@ def _cards(picture: Picture, paths: list[str]) -> list[Card]:
     thumbnail.thumbnail(_THUMBNAIL)
     thumbnail.save(buffer, "JPEG")
     url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return [Card(path, picture.size, url) for path in paths]
+    return [Card(path, picture.size, picture.credit, url) for path in paths]

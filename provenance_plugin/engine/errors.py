@@ -6,6 +6,10 @@ class UnreadablePicture(ProvenanceError):
     """The file's bytes cannot be analysed, and trying again will not help."""
 
 
+class NotAPicture(UnreadablePicture):
+    """The file is in no picture format that we know: a video, say, or a document."""
+
+
 class MissingWeights(ProvenanceError):
     """A network's trained weights could not be loaded."""
 
@@ -16,6 +20,10 @@ class Contradiction(ProvenanceError):
 
 class NotAnalysed(ProvenanceError):
     """A decision is about a file's content, which is not known yet."""
+
+
+class NoWorker(ProvenanceError):
+    """A question about a picture got no answer, which says nothing of whether it has a match."""
 
 
 class FileChanged(ProvenanceError):

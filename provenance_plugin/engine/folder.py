@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from .errors import reason_for
+from .errors import FileChanged, reason_for
+from .files import files_under
 from .index import DescriptorIndex
 from .library import Held, Opener, Pair
 from .records import Digest, Picture, Verdict
@@ -40,25 +41,29 @@ class FolderLibrary:
             {name: reason_for(outcome) for name, outcome in by_name if isinstance(outcome, Exception)},
         )
 
+    def match(self, pictures: Sequence[Picture]) -> None:
+        """Drops any file that has changed since it was read."""
+        while True:
+            try:
+                verdicts = self._engine.match(pictures, self)
+            except FileChanged as change:
+                del self.held[change.digest]
+            else:
+                self.found |= {(verdict.a, verdict.b): verdict for verdict in verdicts}
+                return
+
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
-        rows = self._index.search([picture.descriptor for picture in pictures])
-        return [{self._digests[key]: similarity for key, similarity in row.items()} for row in rows]
+        def lookup(ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
+            digests = {key: self._digests[key] for key in ids if self._digests[key] in self.held}
+            return {key: (digest, self.held[digest].picture.descriptor) for key, digest in digests.items()}
+
+        return self._index.search([picture.descriptor for picture in pictures], lookup)
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, Held]:
         return self.held
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         return self.found
-
-
-def files_under(folder: Path) -> list[Path]:
-    """Hidden files and folders are the system's or a tool's, not the collection's."""
-    paths = (
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    return sorted(path for path in paths if path.is_file())
 
 
 def analyze_folder(
@@ -72,11 +77,19 @@ def analyze_folder(
         digests |= read
         skipped |= unread
 
+    for batch in _in_batches([held.picture for held in library.held.values()], 32, "Comparing", progress):
+        library.match(batch)
+    skipped |= {
+        name: reason_for(FileChanged(digest))
+        for name, digest in digests.items()
+        if digest not in library.held
+    }
+    digests = {name: digest for name, digest in digests.items() if name not in skipped}
     pictures = {digest: held.picture for digest, held in library.held.items()}
-    for batch in _in_batches(list(pictures.values()), 32, "Comparing", progress):
-        library.found |= {(verdict.a, verdict.b): verdict for verdict in engine.match(batch, library)}
-    verdicts = list(library.found.values())
-    return Analysis(digests, engine.rebuild(list(pictures.values()), verdicts), verdicts, skipped), pictures
+    verdicts = [verdict for pair, verdict in library.found.items() if {*pair} <= pictures.keys()]
+    placements = engine.rebuild(list(pictures.values()), verdicts)
+    declarations = {digest: picture.declaration for digest, picture in pictures.items()}
+    return Analysis(digests, placements, verdicts, skipped, declarations), pictures
 
 
 def opener_for(path: Path) -> Opener:

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from .overlaps import overlap
 from .records import Size
 
-UNIT_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
+_MOST_PIXELS_COPIED = 1_000_000
 
 
 def scaling(x: float, y: float) -> np.ndarray:
@@ -39,26 +40,6 @@ def in_pixels(alignment: np.ndarray, source: Size, target: Size) -> np.ndarray:
 
 def in_units(matrix: np.ndarray, source: Size, target: Size) -> np.ndarray:
     return np.asarray(scaling(1 / target[0], 1 / target[1]) @ matrix @ scaling(*source))
-
-
-def overlap(alignment: np.ndarray) -> np.ndarray:
-    """(N, 2): the part of the source's unit square that lands in the target's. Empty if none does."""
-    polygon = UNIT_CORNERS
-    x, y, w = alignment if alignment[2] @ (0.5, 0.5, 1) > 0 else -alignment
-    # Clipping in homogeneous coordinates stays right when a corner lies beyond the horizon.
-    for side in (x, y, w - x, w - y):
-        depth = (polygon @ side[:2] + side[2]).tolist()
-        kept = []
-        for index in range(len(polygon)):
-            before, here = depth[index - 1], depth[index]
-            if before * here < 0:
-                kept.append(
-                    polygon[index - 1] + (polygon[index] - polygon[index - 1]) * before / (before - here)
-                )
-            if here >= 0:
-                kept.append(polygon[index])
-        polygon = np.array(kept).reshape(-1, 2)
-    return polygon
 
 
 def area(polygon: np.ndarray) -> float:
@@ -132,15 +113,18 @@ def warp(source: Image.Image, to_source: np.ndarray, size: Size) -> tuple[np.nda
         footprint = project(to_source, seen)
         left, top = np.maximum(footprint.min(0) - 4 * shrink, 0).astype(int).tolist()
         right, bottom = np.minimum(footprint.max(0) + 4 * shrink + 1, source.size).astype(int).tolist()
-        source, to_source = source.crop((left, top, right, bottom)), shifting(-left, -top) @ to_source
+        box, to_source = (left, top, right, bottom), shifting(-left, -top) @ to_source
+        width, height = right - left, bottom - top
         if shrink > 1.2:
             # Stopping a little short of the final scale leaves the second step some detail to lose.
-            reduced = (
-                max(1, round(source.width * 1.2 / shrink)),
-                max(1, round(source.height * 1.2 / shrink)),
-            )
-            to_source = scaling(reduced[0] / source.width, reduced[1] / source.height) @ to_source
-            source = source.resize(reduced, Image.Resampling.BICUBIC, reducing_gap=3)
+            reduced = max(1, round(width * 1.2 / shrink)), max(1, round(height * 1.2 / shrink))
+            to_source = scaling(reduced[0] / width, reduced[1] / height) @ to_source
+            # A crop's edges keep what lies beyond them out, but a master's would be too large to copy.
+            if width * height <= _MOST_PIXELS_COPIED:
+                source, box = source.crop(box), (0, 0, width, height)
+            source = source.resize(reduced, Image.Resampling.BICUBIC, box, reducing_gap=3)
+        else:
+            source = source.crop(box)
     between_centres = shifting(-0.5, -0.5) @ to_source @ shifting(0.5, 0.5)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     pixels = cv2.warpPerspective(np.asarray(source), between_centres, size, None, flags, cv2.BORDER_REPLICATE)

@@ -1,6 +1,8 @@
 import os
+from collections.abc import Callable
 
 import cv2
+import numpy as np
 import threadpoolctl
 import torch
 
@@ -18,3 +20,16 @@ def use_one_thread_per_call() -> None:
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     threadpoolctl.threadpool_limits(1)
+
+
+def infer(network: Callable[..., torch.Tensor], device: torch.device, *batch: np.ndarray) -> torch.Tensor:
+    """In half precision on a GPU. A batch that does not fit its memory is split until it does."""
+    try:
+        with torch.inference_mode(), torch.autocast(device.type, torch.float16, device.type == "cuda"):
+            return network(*(torch.from_numpy(column).to(device) for column in batch)).float().cpu()
+    except torch.OutOfMemoryError:
+        if len(batch[0]) == 1:
+            raise
+    # Out here the error is gone, and with it the tensors that its traceback held.
+    halves = zip(*(np.array_split(column, 2) for column in batch), strict=True)
+    return torch.cat([infer(network, device, *half) for half in halves])

@@ -7,6 +7,8 @@ from typing import Any
 Size = tuple[int, int]  # width, height
 Digest = str  # SHA-256 of a file's bytes, in hexadecimal
 
+RAW = "camera RAW"  # as a format and as an encoding
+
 # What the lineage network names. Geometric edits need no network: the alignment shows them.
 EDIT_KINDS = ("tone", "colour", "greyscale", "negative", "blur", "sharpen", "overlay", "retouch")
 
@@ -62,6 +64,20 @@ class Declaration:
 
     ids: tuple[str, ...] = ()
     parent_ids: tuple[str, ...] = ()  # the most specific first
+    part_ids: tuple[str, ...] = ()  # of pictures that were placed in it
+
+    @classmethod
+    def from_json(cls, fields: list[list[str]]) -> "Declaration":
+        """Undoes `dataclasses.astuple` and a trip through JSON."""
+        return cls(*map(tuple, fields))
+
+
+@dataclass(frozen=True)
+class Credit:
+    """The creator and the copyright notice that are embedded in a file."""
+
+    creator: str = ""
+    notice: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,6 +90,7 @@ class Picture:
     preview: bytes  # a small JPEG, which both people and the verifier look at
     descriptor: bytes  # a unit vector in float16
     declaration: Declaration = Declaration()
+    credit: Credit = Credit()
 
 
 @dataclass(frozen=True)
@@ -135,6 +152,12 @@ class Placement:
     declared_parent: Digest | None = None
     declaration_conflicts: bool = False  # the declared parent is not among its ancestors
     components: tuple[Component, ...] = ()
+    lost_ancestor: bool = False  # the library once held an ancestor of it, since deleted or replaced
+
+    @property
+    def lacks_original(self) -> bool:
+        """It heads its tree only because an earlier version is gone."""
+        return self.parent is None and self.lost_ancestor and not self.decided
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Placement":

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .records import Digest, Placement, Relation, Verdict
+from .declarations import Declared, resolve
+from .records import Declaration, Digest, Placement, Relation, Verdict
 
 _NEAR_MISS = 0.001
 
@@ -16,6 +17,7 @@ class Analysis:
     placements: Mapping[Digest, Placement]
     verdicts: Iterable[Verdict]
     skipped: Mapping[str, str]  # reasons, by path
+    declarations: Mapping[Digest, Declaration]
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:
@@ -23,6 +25,10 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
     for path, digest in sorted(analysis.digests.items()):
         stacks[analysis.placements[digest].stand_in or digest].append(path)
     heads = {digest: paths[0] for digest, paths in stacks.items()}
+    paths_of = {
+        digest: heads[analysis.placements[digest].stand_in or digest] for digest in analysis.digests.values()
+    }
+    declared = resolve(analysis.declarations)
 
     images, matches, rejected = [], [], []
     families: dict[Digest, int] = {}
@@ -33,7 +39,14 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
             "family": families.setdefault(place.family, len(families) + 1),
             "tree": trees.setdefault(place.root, len(trees) + 1),
         }
-        images.append({"path": head, **ids, **_lineage(place, heads), **_declared(place, heads)})
+        images.append(
+            {
+                "path": head,
+                **ids,
+                **_lineage(place, heads),
+                **_declared(place, declared.get(digest), paths_of),
+            }
+        )
         matches += [
             {
                 "a": heads[part.donor],
@@ -76,7 +89,9 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
 
 
 def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
-    if place.parent is None or place.parent not in heads:  # the latter while a deletion is worked through
+    if place.lacks_original or (place.parent and place.parent not in heads):
+        return {"parent": None, "parent_unavailable": True}
+    if place.parent is None:
         return {"parent": None}
     return {
         "parent": heads[place.parent],
@@ -89,10 +104,18 @@ def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
     }
 
 
-def _declared(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
-    if place.declared_parent is None or place.declared_parent not in heads:
-        return {}
-    return {"declared": {"parent": heads[place.declared_parent], "conflict": place.declaration_conflicts}}
+def _declared(place: Placement, anywhere: Declared | None, paths: Mapping[Digest, str]) -> dict[str, Any]:
+    """A parent that is declared outside the family is a conflict too."""
+    fields: dict[str, Any] = {}
+    parents = [place.declared_parent] if place.declared_parent else anywhere.parents if anywhere else []
+    if named := sorted(paths[digest] for digest in parents if digest in paths):
+        fields["declared"] = {
+            "parent": named[0],
+            "conflict": place.declaration_conflicts or not place.declared_parent,
+        }
+    if anywhere and (named := sorted({paths[digest] for digest in anywhere.parts if digest in paths})):
+        fields["declared_components"] = named
+    return fields
 
 
 def _best_between_stacks(analysis: Analysis) -> dict[tuple[Digest, Digest], Verdict]:

@@ -9,9 +9,11 @@ from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
 
-from .describing import Describer, Reduced, digest_of, reduce
+from .decoding.formats import check_header
+from .describing import Describer, Reduced, reduce
+from .files import digest_of
 from .hardware import best_device, core_count, use_one_thread_per_call
-from .library import Library, Opener, Pair
+from .library import Held, Library, Opener, Pair
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
 from .matching.candidates import Shortlist
@@ -21,7 +23,8 @@ from .records import Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 8
-_REMEMBERED_MISSES = 100_000
+_REMEMBERED_MISSES = 50_000
+_SURE = 0.9
 
 
 class Engine:
@@ -31,9 +34,9 @@ class Engine:
         use_one_thread_per_call()
         self.version = weights.version(method)
         self.device = str(best_device())
-        self._threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
+        self.threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
         self._describer = Describer(weights)
-        self._verifier = Verifier(weights, self._threads)
+        self._verifier = Verifier(weights, self.threads)
         self._method = cache(partial(load_method, method, weights))
         # Pairs without a verdict are not stored, but each comes up twice: once from either side.
         self._hopeless: LRUCache[Pair, bool] = LRUCache(_REMEMBERED_MISSES)
@@ -50,9 +53,10 @@ class Engine:
 
             def open_and_hash(open_file: Opener) -> tuple[Digest, BinaryIO]:
                 file = stack.enter_context(open_file())
+                check_header(file)
                 return digest_of(file), file
 
-            opened = list(self._threads.map(partial(_or_error, open_and_hash), files))
+            opened = list(self.threads.map(partial(_or_error, open_and_hash), files))
             distinct = dict(item for item in opened if not isinstance(item, Exception))
             new = sorted(distinct.keys() - set(known(set(distinct))))
             size = max(1, min(_DESCRIBE_BATCH, len(new) // core_count()))
@@ -60,7 +64,7 @@ class Engine:
                 {digest: distinct[digest] for digest in new[at : at + size]}
                 for at in range(0, len(new), size)
             ]
-            described = dict(ChainMap(*self._threads.map(self._describe_batch, batches)))
+            described = dict(ChainMap(*self.threads.map(self._describe_batch, batches)))
 
         errors = {digest: item for digest, item in described.items() if isinstance(item, Exception)}
         outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
@@ -84,6 +88,37 @@ class Engine:
                 shortlist.record(related=verdict is not None and verdict.related)
         return list(new.values())
 
+    def search(self, visitor: Held, library: Library, tree_of: Callable[[Digest], Digest]) -> list[Verdict]:
+        """The best verdict in each tree that resembles a picture from outside, of which nothing is kept.
+
+        One file speaks for its tree, so each tree is asked until one of its files matches.
+        """
+        digest = visitor.picture.digest
+        shortlist = Shortlist(digest, library.neighbours([visitor.picture])[0])
+        best: dict[Digest, Verdict] = {}
+
+        def tree_in(pair: Pair) -> Digest:
+            return tree_of(pair[pair[0] == digest])
+
+        def is_open(pair: Pair) -> bool:
+            return tree_in(pair) not in best or best[tree_in(pair)].derivative < _SURE
+
+        try:
+            while waiting := shortlist.next_pairs():
+                while waiting := list(filter(is_open, waiting)):
+                    pairs = list({tree_in(pair): pair for pair in reversed(waiting)}.values())
+                    waiting = [pair for pair in waiting if pair not in pairs]
+                    held = {**library.fetch({end for pair in pairs for end in pair}), digest: visitor}
+                    verdicts = self._verifier.verify([pair for pair in pairs if {*pair} <= held.keys()], held)
+                    related = {tree_in((v.a, v.b)): v for v in verdicts if v.related}
+                    for tree, verdict in related.items():
+                        best[tree] = max(best.get(tree, verdict), verdict, key=lambda v: v.derivative)
+                    for pair in pairs:
+                        shortlist.record(related=tree_in(pair) in related)
+        finally:
+            self._verifier.forget(digest)
+        return list(best.values())
+
     def rebuild(
         self, pictures: Sequence[Picture], verdicts: Sequence[Verdict], constraints: Sequence[Constraint] = ()
     ) -> dict[Digest, Placement]:
@@ -92,7 +127,7 @@ class Engine:
 
     def _describe_batch(self, files: dict[Digest, BinaryIO]) -> dict[Digest, Picture | Exception]:
         reduced = {digest: _or_error(reduce, file, digest) for digest, file in files.items()}
-        pictures = self._describer.describe([item for item in reduced.values() if isinstance(item, Reduced)])
+        pictures = self._describer.pictures([item for item in reduced.values() if isinstance(item, Reduced)])
         errors = {digest: item for digest, item in reduced.items() if isinstance(item, Exception)}
         return {**errors, **{picture.digest: picture for picture in pictures}}
 

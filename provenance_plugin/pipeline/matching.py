@@ -1,29 +1,59 @@
-"""Verifies new contents against their neighbours, and stores the verdicts."""
+"""Verifies contents against their neighbours, and stores the verdicts."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from django.db.models import Q
 
 from ..engine.errors import FileChanged
 from ..engine.stages import Engine
 from ..models import Asset, Content, Match, afresh, exclusively
 from .leases import Lease
-from .library import DatabaseLibrary
+from .library import DatabaseLibrary, ids_of
+
+_VERDICT_FIELDS = ["version", "derivative", "same_scene", "identical", "related", "alignment", "evidence"]
 
 
 def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibrary) -> None:
-    held = library.fetch([content.digest for content in lease.rows if content.version == engine.version])
-    try:
+    held = library.fetch([content.digest for content in lease.rows])
+    with noticing_changed_files():
         verdicts = engine.match([item.picture for item in held.values()], library)
-    except FileChanged as change:  # behind our back, with no signal
+
+    with exclusively():
+        if not library.is_serving():
+            return
+        done = [content.pk for content in lease.still_held()]
+        ids = ids_of({digest for verdict in verdicts for digest in (verdict.a, verdict.b)})
+        outdated = Match.objects.filter(Q(a__in=done) | Q(b__in=done)).exclude(version=engine.version)
+        _place_relatives_again(outdated.filter(related=True).values_list("a", "b"))
+        Match.objects.bulk_create(
+            [
+                Match.of(verdict, ids[verdict.a], ids[verdict.b], engine.version)
+                for verdict in verdicts
+                if {verdict.a, verdict.b} <= ids.keys() and {ids[verdict.a], ids[verdict.b]} & {*done}
+            ],
+            update_conflicts=True,
+            unique_fields=["a", "b"],
+            update_fields=_VERDICT_FIELDS,
+        )
+        lease.held().update(stage=Content.Stage.PLACING, version=engine.version, **afresh())
+        # An earlier verdict stands until the new weights have looked from both its ends.
+        outdated.filter(a__version=engine.version, b__version=engine.version).delete()
+
+
+def _place_relatives_again(pairs: Collection[tuple[int, int]]) -> None:
+    """A verdict that new weights overturn can split a family, and both sides must then be rebuilt."""
+    Content.objects.filter(pk__in={end for pair in pairs for end in pair}).place_again(urgent=False)
+
+
+@contextmanager
+def noticing_changed_files() -> Iterator[None]:
+    """A file can change behind our back, with no signal."""
+    try:
+        yield
+    except FileChanged as change:
         with exclusively():
-            Asset.objects.filter(content__digest=change.digest).exclude(state=Asset.State.PENDING).read_again(
+            Asset.objects.filter(content__digest=change.digest, state=Asset.State.READ).read_again(
                 urgent=True
             )
         raise
-
-    with exclusively():
-        ids = library.ids({digest for verdict in verdicts for digest in (verdict.a, verdict.b)})
-        matches = [
-            Match.of(verdict, ids[verdict.a], ids[verdict.b])
-            for verdict in verdicts
-            if {verdict.a, verdict.b} <= ids.keys()
-        ]
-        Match.objects.bulk_create(matches, ignore_conflicts=True)
-        lease.held().update(stage=Content.Stage.PLACING, **afresh())

@@ -1,99 +1,148 @@
 """Finds out what became of pending assets, and describes any bytes that are new."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Collection, Mapping
+from functools import cache
 
-from ..engine.errors import UnreadablePicture, reason_for
+from django.utils import timezone
+
+from ..cases.flagging import withdraw_flags_of
+from ..engine.errors import NotAPicture, ProvenanceError, UnreadablePicture, reason_for
 from ..engine.records import Digest, Picture
 from ..engine.stages import Engine
-from ..models import Asset, Content, Preview, afresh, exclusively
-from ..sources import sources
+from ..models import Alias, Asset, Case, Content, Descriptor, Preview, Standing, afresh, exclusively
+from ..sources import Located, locate, sources
+from ..sources.files import is_named_as_something_else
 from .leases import Lease
+from .library import DatabaseLibrary, ids_of
+
+Outcome = Digest | Exception
+_SAMPLE = 10
 
 logger = logging.getLogger(__name__)
 
 
-def read_assets(lease: Lease[Asset], engine: Engine) -> None:
-    names = _current_names(lease.rows)
-    tracked = sources()
-    changed = []
-    for asset in lease.rows:
-        if asset.pk in names:
-            now = names[asset.pk], tracked[asset.source].stamp(names[asset.pk])
-            if not (asset.content_id and asset.stamp and (asset.name, asset.stamp) == now):
-                changed.append(asset)
-            asset.name, asset.stamp = now
-
-    contents = Content.objects.filter(version=engine.version)
-    outcomes, pictures = engine.describe(
-        [partial(tracked[asset.source].open, asset.name) for asset in changed],
-        known=lambda digests: list(contents.filter(digest__in=digests).values_list("digest", flat=True)),
-    )
-    outcome_of = {asset.pk: outcome for asset, outcome in zip(changed, outcomes, strict=True)}
+def read_assets(lease: Lease[Asset], engine: Engine, library: DatabaseLibrary) -> None:
+    located = locate(lease.rows)
+    files = {key: file for key, file in located.items() if file}
+    stamps = dict(zip(files, engine.threads.map(lambda file: file.stamp(), files.values()), strict=True))
+    changed = [
+        asset
+        for asset in lease.rows
+        if asset.pk in files
+        and not (
+            asset.content_id
+            and asset.stamp
+            and (asset.name, asset.stamp) == (files[asset.pk].name, stamps[asset.pk])
+        )
+    ]
+    found, pictures = engine.describe([files[asset.pk].open for asset in changed], known=ids_of)
+    outcomes = _sparing_outages(dict(zip(changed, found, strict=True)))
 
     with exclusively():
+        if not library.is_serving():  # these descriptors are for an index that has just been retired
+            return
         assets = lease.still_held()
-        digests = {outcome for asset in assets if isinstance(outcome := outcome_of.get(asset.pk), str)}
-        _store([picture for picture in pictures if picture.digest in digests], engine.version)
-        content_ids = dict(contents.filter(digest__in=digests).values_list("digest", "pk"))
-        unheld = set(contents.filter(digest__in=digests, assets=None).values_list("pk", flat=True))
+        digests = {outcome for asset in assets if isinstance(outcome := outcomes.get(asset), str)}
+        _store([picture for picture in pictures if picture.digest in digests], library)
+        content_ids = ids_of(digests)
+        # Content that no asset held was passed over by its neighbours, so it must look for them itself.
+        urgent = any(asset.urgent for asset in assets)
+        Content.objects.filter(digest__in=digests, assets=None).match_again(urgent=urgent)
+
         touched: set[int | None] = set()
+        lease.held().filter(pk__in=files.keys() - {asset.pk for asset in changed}).update(
+            state=Asset.State.READ, **afresh()
+        )
         for asset in assets:
             before = asset.content_id
-            if asset.pk not in names:
-                asset.delete()
-                touched.add(before)
-            elif _record(asset, outcome_of.get(asset.pk), content_ids, lease) and asset.content_id != before:
+            if asset.pk not in files:
+                _forget(asset, row_remains=asset.pk in located)
+            elif asset in outcomes:
+                _record(asset, files[asset.pk], stamps[asset.pk], outcomes[asset], content_ids, lease)
+            if asset.content_id != before:
                 touched |= {before, asset.content_id}
-
-        urgent = any(asset.urgent for asset in assets)
-        # Content that no asset held was passed over by its neighbours, so it must look for them itself.
-        contents.filter(pk__in=unheld).update(stage=Content.Stage.MATCHING, urgent=urgent, **afresh())
         Content.objects.filter(pk__in=[key for key in touched if key]).place_again(urgent=urgent)
 
 
-def _current_names(assets: Collection[Asset]) -> dict[int, str]:
-    """By asset id, for those that the host still has."""
-    keys: dict[str, dict[str, int]] = defaultdict(dict)
-    for asset in assets:
-        keys[asset.source][asset.object_id] = asset.pk
+def _sparing_outages(outcomes: Mapping[Asset, Outcome]) -> dict[Asset, Outcome]:
+    """An unmounted disk or lost bucket also says "no such file". A file is gone only if others remain."""
+
+    @cache
+    def has_files(label: str) -> bool:
+        source = sources()[label]
+        ends = (source.rows().order_by(order)[:_SAMPLE] for order in ("pk", "-pk"))
+        return any(file and file.exists() for rows in ends for _, file in source.files_of(rows))
+
+    outage = ProvenanceError("the storage seems unavailable: neither this file nor others can be found")
     return {
-        keys[label][object_id]: name
-        for label, source in sources().items()
-        for object_id, name in source.file_names(keys[label]).items()
-        if object_id in keys[label]
+        asset: outage
+        if isinstance(outcome, FileNotFoundError) and asset.content_id and not has_files(asset.source)
+        else outcome
+        for asset, outcome in outcomes.items()
     }
 
 
-def _store(pictures: Collection[Picture], version: str) -> None:
+def _store(pictures: Collection[Picture], library: DatabaseLibrary) -> None:
     """Another worker may have stored some of them in the meantime."""
-    new = {picture.digest: picture for picture in pictures}
-    for digest in Content.objects.filter(version=version, digest__in=new).values_list("digest", flat=True):
-        del new[digest]
-    contents = Content.objects.bulk_create(Content.of(picture, version) for picture in new.values())
-    Preview.objects.bulk_create(
-        Preview(content=content, jpeg=new[content.digest].preview) for content in contents
+    stored = ids_of([picture.digest for picture in pictures])
+    new = [picture for picture in pictures if picture.digest not in stored]
+    contents = Content.objects.bulk_create(Content.of(picture, library.version) for picture in new)
+    pairs = list(zip(contents, new, strict=True))
+    Preview.objects.bulk_create(Preview(content=content, jpeg=picture.preview) for content, picture in pairs)
+    Descriptor.objects.bulk_create(
+        Descriptor(content=content, generation_id=library.generation, vector=picture.descriptor)
+        for content, picture in pairs
+    )
+    Alias.objects.bulk_create(
+        Alias(content=content, name=name) for content, picture in pairs for name in picture.declaration.ids
     )
 
 
+def _forget(asset: Asset, row_remains: bool) -> None:
+    withdraw_flags_of(asset)
+    asset.content_id = None
+    if row_remains and Case.objects.filter(subject=asset).exists():  # protection awaits its next file
+        Asset.objects.filter(pk=asset.pk).update(
+            state=Asset.State.READ,
+            standing=Standing.NOT_A_PICTURE,
+            content=None,
+            name="",
+            stamp="",
+            **afresh(),
+        )
+    else:
+        Asset.objects.filter(pk=asset.pk).delete()
+
+
 def _record(
-    asset: Asset, outcome: Digest | Exception | None, content_ids: dict[Digest, int], lease: Lease[Asset]
-) -> bool:
-    """`outcome` is None for an unchanged file. Returns False if the asset has to be read again."""
-    fields = {"state": Asset.State.READ, "name": asset.name, "stamp": asset.stamp, **afresh()}
+    asset: Asset,
+    file: Located,
+    stamp: str,
+    outcome: Outcome,
+    content_ids: Mapping[Digest, int],
+    lease: Lease[Asset],
+) -> None:
+    row = Asset.objects.filter(pk=asset.pk)
+    fields = {"state": Asset.State.READ, "name": file.name, "stamp": stamp, **afresh()}
     if isinstance(outcome, UnreadablePicture | FileNotFoundError):
+        if asset.content_id:
+            withdraw_flags_of(asset)
         asset.content_id = None
-        fields |= {"state": Asset.State.SKIPPED, "reason": reason_for(outcome)}
+        quietly = isinstance(outcome, NotAPicture) and is_named_as_something_else(file.name)
+        fields |= (
+            {"standing": Standing.NOT_A_PICTURE}
+            if quietly
+            else {"standing": Standing.SKIPPED, "reason": reason_for(outcome)}
+        )
     elif isinstance(outcome, Exception):  # perhaps an outage, which must not pass for a deletion
         logger.warning("Could not read %s %s: %r", asset.source, asset.object_id, outcome)
-        lease.held().filter(pk=asset.pk).update(name=asset.name, stamp="")
+        row.filter(content=None).update(name=file.name)
         lease.fail([asset], outcome)
-        return False
-    elif outcome is not None:
-        if outcome not in content_ids:  # it was known a moment ago, and has been deleted since
-            return False
+        return
+    elif outcome not in content_ids:  # it was known a moment ago and has been deleted since: read it again
+        return
+    elif asset.content_id != content_ids[outcome]:
         asset.content_id = content_ids[outcome]
-    Asset.objects.filter(pk=asset.pk).update(content_id=asset.content_id, **fields)
-    return True
+        fields |= {"standing": Standing.PENDING, "first_seen_at": timezone.now()}
+    row.update(content_id=asset.content_id, **fields)

@@ -1,58 +1,114 @@
-"""What Celery's task, `provenance_worker` and `provenance_scan` all run."""
+"""What Celery's tasks, `provenance_worker` and `provenance_scan` all run."""
 
 import socket
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
+from pathlib import Path
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ..conf import config
 from ..engine.records import MethodName
 from ..engine.stages import Engine
-from ..models import Asset, Content, WorkerSighting, exclusively
+from ..models import Asset, Content, Generation, Query, WorkerSighting, exclusively
+from ..waking import Role
+from .answering import answer_query, drop_expired_queries
 from .leases import J, Lease, leased
 from .library import DatabaseLibrary
 from .matching import match_contents
+from .notifying import deliver_notices
 from .placing import place_contents
 from .reading import read_assets
+from .upgrading import Upgrade
 
-_SIGHTING_SECONDS = 60
+Stage = Callable[[Lease[J], Engine, DatabaseLibrary], None]
+_SIGHTING_SECONDS = 20
+_SIGHTINGS_KEPT = timedelta(days=7)
 
 
 class Worker:
-    def __init__(self) -> None:
-        self.engine = Engine(config().weights, MethodName(config().method))
-        self._library = DatabaseLibrary(self.engine.version)
+    engine: Engine
+    library: DatabaseLibrary
+
+    def __init__(self, role: Role = Role.ALL) -> None:
+        self.role = role
+        self._weights, self._method = config().weights, MethodName(config().method)
+        self.engine = Engine(self._weights, self._method)  # first, so that broken weights are never wanted
+        self._upgrade = Upgrade(self._weights, self.engine.version)
+        self.library = DatabaseLibrary(self._upgrade.generation, self.engine.version)
         self._next_sighting = 0.0
-        outdated = Content.objects.exclude(version=self.engine.version)
-        if outdated.exists():
-            with exclusively():
-                Asset.objects.filter(content__in=outdated).read_again(urgent=False)
+
+    def warm_up(self) -> None:
+        self._follow_serving_index()
+        self.engine.warm_up()
+        if self.role != Role.CPU:
+            self.library.catch_up()
 
     def step(self) -> bool:
-        """Do one batch, uploads before backlog. False if there was nothing to do."""
+        """Do one batch of the most pressing work. False if there was none."""
         self._report_in()
-        read = partial(read_assets, engine=self.engine)
-        match = partial(match_contents, engine=self.engine, library=self._library)
-        place = partial(place_contents, engine=self.engine)
-        # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
-        return any(
-            _work(Asset.objects.filter(state=Asset.State.PENDING, urgent=urgent), 32, read)
-            or _work(Content.objects.filter(stage=Content.Stage.MATCHING, urgent=urgent), 24, match)
-            or _work(Content.objects.filter(stage=Content.Stage.PLACING, urgent=urgent), 100, place)
-            for urgent in (True, False)
-        )
+        self._follow_serving_index()
+        return any(work() for roles, work in self._agenda() if self.role in (Role.ALL, roles))
+
+    def _agenda(self) -> Iterator[tuple[Role, Callable[[], bool]]]:
+        """People who are waiting, then uploads, then the backlog, then an upgrade."""
+        yield Role.GPU, self._answer
+        for urgent in (True, False):
+            # SQLite uses no index for a bare boolean, which is what `urgent=urgent` would become.
+            assets = Asset.objects.filter(urgent__in=[urgent])
+            contents = Content.objects.filter(urgent__in=[urgent])
+            # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
+            yield Role.CPU, partial(self._work, assets.filter(state=Asset.State.PENDING), 32, read_assets)
+            yield (
+                Role.GPU,
+                partial(self._search, contents.filter(stage=Content.Stage.MATCHING), 24, match_contents),
+            )
+            yield (
+                Role.CPU,
+                partial(self._work, contents.filter(stage=Content.Stage.PLACING), 100, place_contents),
+            )
+            if urgent:
+                yield Role.CPU, deliver_notices
+        yield Role.CPU, self._upgrade.step
+
+    def _answer(self) -> bool:
+        unanswered = Query.objects.filter(answer__isnull=True, expires_at__gt=timezone.now())
+        return self._search(unanswered, 1, answer_query)
+
+    def _search(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
+        """Loading a large index must not count against a batch's time limit."""
+        if not waiting.exists():
+            return False
+        self.library.catch_up()
+        return self._work(waiting, most, stage)
+
+    def _work(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
+        with leased(waiting, most) as lease:
+            if lease:
+                stage(lease, self.engine, self.library)
+        return lease is not None
+
+    def _follow_serving_index(self) -> None:
+        if self.library.is_serving():
+            return
+        serving = Generation.objects.get(serving=True)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "descriptor.safetensors")
+            path.write_bytes(serving.weights)
+            self.engine = Engine(replace(self._weights, descriptor=path), self._method)
+        self.library = DatabaseLibrary(serving.pk, self.engine.version)
 
     def _report_in(self) -> None:
         if time.monotonic() >= self._next_sighting:
             self._next_sighting = time.monotonic() + _SIGHTING_SECONDS
             with exclusively():
-                WorkerSighting(socket.gethostname(), self.engine.device).save()
-
-
-def _work(waiting: QuerySet[J], most: int, stage: Callable[[Lease[J]], None]) -> bool:
-    with leased(waiting, most) as lease:
-        if lease:
-            stage(lease)
-    return lease is not None
+                WorkerSighting.objects.update_or_create(
+                    {"device": self.engine.device}, host=socket.gethostname(), role=self.role
+                )
+                WorkerSighting.objects.filter(seen_at__lt=timezone.now() - _SIGHTINGS_KEPT).delete()
+            drop_expired_queries()

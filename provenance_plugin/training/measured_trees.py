@@ -16,7 +16,15 @@ from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
 from ..engine.preview import open_preview
 from .photos import Photos
 from .run import Run
-from .trees import Tree, any_small_tree, any_softened_tree, any_tree, any_tree_with_effects
+from .trees import (
+    Tree,
+    any_small_tree,
+    any_softened_tree,
+    any_touched_up_tree,
+    any_tree,
+    any_tree_of_renditions,
+    any_tree_with_effects,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ def measure_tree(
     make: Callable[[Photos, Generator], Tree], photos: Photos, index: int, rng: Generator
 ) -> MeasuredTree:
     tree = make(photos, rng)
-    previews = [reduce(io.BytesIO(file), "").preview for file in tree.files]
+    previews = [reduce(io.BytesIO(file), "").picture.preview for file in tree.files]
     full = [
         FullPicture.of(decode(io.BytesIO(file)), preview)
         for file, preview in zip(tree.files, previews, strict=True)
@@ -55,6 +63,8 @@ def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[Meas
         "small-trees": (any_small_tree, count // 2),  # they have the faintest evidence, and cost the least
         "soft-trees": (any_softened_tree, count // 3),
         "effect-trees": (any_tree_with_effects, count // 5),
+        "touched-up-trees": (any_touched_up_tree, count // 4),
+        "renditions": (any_tree_of_renditions, count // 4),
     }
     return [
         tree

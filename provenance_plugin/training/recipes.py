@@ -76,6 +76,17 @@ WITH_EFFECTS: Recipe = {
     edits.rotate: 3,
     edits.perspective: 3,
 }
+TOUCH_UPS: Recipe = {
+    edits.sharpen: 5,
+    edits.retouch: 5,
+    edits.liquify: 2,
+    edits.colour: 2,
+    edits.tone: 2,
+    edits.blur: 2,
+    edits.caption: 1,
+    edits.watermark: 1,
+    edits.grain: 1,
+}
 TABLE_PHOTOMETRIC: Recipe = dict.fromkeys(
     [edits.table_brightness, edits.table_gamma, edits.table_median, edits.table_smooth], 1
 )

@@ -11,7 +11,15 @@ from PIL import Image, ImageOps
 from . import edits
 from .chance import pick
 from .photos import Photos, load_master, load_photo
-from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, WITH_EFFECTS, Recipe, apply_recipe
+from .recipes import (
+    EVERYDAY,
+    TABLE_GEOMETRIC,
+    TABLE_PHOTOMETRIC,
+    TOUCH_UPS,
+    WITH_EFFECTS,
+    Recipe,
+    apply_recipe,
+)
 from .saving import reopen, save_copy, save_lossless, save_original
 
 # The phylogeny paper's six trees of five files, as lists of parents.
@@ -54,6 +62,37 @@ def any_tree_with_effects(photos: Photos, rng: Generator) -> Tree:
 
 def any_small_tree(photos: Photos, rng: Generator) -> Tree:
     return small_lossless_tree(load_photo(pick(rng, photos.all)), rng)
+
+
+def any_touched_up_tree(photos: Photos, rng: Generator) -> Tree:
+    """Saved losslessly, so that only the edits themselves tell the direction."""
+    photo = load_photo(pick(rng, photos.all))
+    image = paper_sized(photo, rng) if rng.random() < 0.7 else ImageOps.contain(photo, (224, 224))
+    return paper_tree(image, any_shape(5, rng), TOUCH_UPS, rng)
+
+
+def any_tree_of_renditions(photos: Photos, rng: Generator) -> Tree:
+    """A large master, made as a mosaic, whose files are mostly much reduced from their parents."""
+    cell, master = (420, 310), Image.new("RGB", (1260, 930))
+    for index in range(9):
+        photo = ImageOps.fit(load_master(pick(rng, photos.all), rng), cell, Image.Resampling.LANCZOS)
+        master.paste(photo, (index % 3 * cell[0], index // 3 * cell[1]))
+    noise = rng.normal(0, rng.uniform(0, 3), (master.height, master.width, 1))
+    tree = Tree([save_original(edits.from_array(np.asarray(master) + noise), rng)], [-1], [frozenset()])
+    while len(tree.files) < 7:
+        parent = int(rng.integers(len(tree.files)))
+        source = reopen(tree.files[parent])
+        if source.width < 250:
+            continue
+        reduced = rng.random() < 0.65
+        edited = apply_recipe(source, rng, EVERYDAY, int(rng.random() < (0.25 if reduced else 0.9)))
+        factor = rng.uniform(max(0.15, 110 / source.width), 0.6)
+        tree.files.append(
+            save_copy(edits.resize(edited.image, rng, factor) if reduced else edited.image, rng)
+        )
+        tree.parents.append(parent)
+        tree.edit_kinds.append(edited.kinds)
+    return tree
 
 
 def any_softened_tree(photos: Photos, rng: Generator) -> Tree:

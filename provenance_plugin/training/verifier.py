@@ -44,7 +44,7 @@ def _describer(weights: Weights) -> Describer:
 def _scene_examples(scene: Scene, weights: Weights, trunk: TrunkName, rng: Generator) -> list[Example]:
     captures = [capture for capture, files in enumerate(scene.captures) for _ in files]
     reduced = [reduce(io.BytesIO(file), "") for files in scene.captures for file in files]
-    pictures = _describer(weights).describe(reduced)
+    pictures = _describer(weights).pictures(reduced)
     greys = [open_preview(picture.preview, "L") for picture in pictures]
     landmarks = [Landmarks.of(grey) for grey in greys]
     examples: list[Example] = []

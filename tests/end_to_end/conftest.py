@@ -1,18 +1,18 @@
 """Real servers and processes, all on loopback, each with a folder of its own."""
 
 import os
+import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
-import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from psycopg import pq
+from playwright.sync_api import sync_playwright
+
+from benchmarks.servers import POSTGRES_FOLDERS, Postgres
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -22,24 +22,6 @@ def program(name, *other_folders):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.2)
-    return outcome
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -77,23 +59,22 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def postgres_url():
-    binaries = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
-    owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, **owner)
-        subprocess.run(
-            [binaries / "initdb", "-NU", "test", "-A", "trust", "-E", "UTF8", folder],
-            check=True,
-            cwd=folder,
-            **owner,
+def postgres():
+    program("initdb", *POSTGRES_FOLDERS)
+    with Postgres() as server:
+        yield server
+
+
+@contextmanager
+def browser():
+    """A page that fails its test on a script error, or on a request that leaves this machine."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.route(
+            re.compile(r"^https?://(?!127\.0\.0\.1|localhost)"),
+            lambda route: (problems.append(route.request.url), route.abort()),
         )
-        server = [binaries / "postgres", "-FD", folder, "-h", "127.0.0.1", "-p", str(port), "-k", folder]
-        with running(server, cwd=folder, **owner) as process:
-            url = f"postgres://test@127.0.0.1:{port}/postgres"
-            wait_for(lambda: pq.PGconn.ping(url.encode()) == pq.Ping.OK)
-            yield url
-            process.send_signal(signal.SIGQUIT)
-            process.wait()
+        yield page
+        assert problems == []

@@ -1,14 +1,15 @@
 import json
 import sys
 
+from benchmarks.servers import free_port, is_listening, wait_for
 from tests.pictures import TRUE_PARENTS, lineage, parents, write_files
 
-from .conftest import free_port, is_listening, program, wait_for
+from .conftest import program
 
 
-def test_celery_workers_on_redis_and_postgresql(site, postgres_url, tmp_path):
+def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
     redis, port = program("redis-server"), free_port()
-    site.environment |= {"DATABASE_URL": postgres_url, "CELERY_BROKER_URL": f"redis://127.0.0.1:{port}/0"}
+    site.environment |= {"DATABASE_URL": postgres.url, "CELERY_BROKER_URL": f"redis://127.0.0.1:{port}/0"}
     site.manage("migrate")
     files = lineage()
 

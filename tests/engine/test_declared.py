@@ -2,10 +2,10 @@ import io
 import socket
 
 import pytest
-from PIL import ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from provenance_plugin.engine.describing import reduce
-from provenance_plugin.engine.records import Declaration
+from provenance_plugin.engine.records import Credit, Declaration
 from tests.credentials import signed
 from tests.pictures import lineage, opened, parents, photo, saved
 
@@ -23,7 +23,7 @@ def xmp(own, parent=None):
 
 
 def declaration(data):
-    return reduce(io.BytesIO(data), "").declaration
+    return reduce(io.BytesIO(data), "").picture.declaration
 
 
 def entry(result, path):
@@ -85,3 +85,68 @@ def test_a_declaration_that_the_pixels_contradict_is_shown_and_not_obeyed(analyz
     result = analyze({"master.jpg": master, "crop.jpg": crop})
     assert parents(result) == {"master.jpg": None, "crop.jpg": "master.jpg"}
     assert entry(result, "master.jpg")["declared"] == {"parent": "crop.jpg", "conflict": True}
+
+
+def test_a_parent_or_part_declared_outside_the_family_is_shown(analyze):
+    parts = '<xmpMM:Ingredients><rdf:Bag><rdf:li stRef:instanceID="cat"/></rdf:Bag></xmpMM:Ingredients>'
+    result = analyze(
+        {
+            "cat.jpg": saved(photo("chelsea"), xmp=xmp("cat")),
+            "cup.jpg": saved(photo("coffee"), xmp=xmp("cup", "cat")),
+            "moon.jpg": saved(
+                photo("moon"), xmp=RDF.format(f"<rdf:Description>{parts}</rdf:Description>").encode()
+            ),
+        }
+    )
+    assert entry(result, "cup.jpg")["declared"] == {"parent": "cat.jpg", "conflict": True}
+    assert entry(result, "moon.jpg")["declared_components"] == ["cat.jpg"]
+    assert set(parents(result).values()) == {None}
+
+
+def test_a_c2pa_component_is_declared_as_a_part():
+    donor = signed(lineage()["cat.jpg"])
+    ours = declaration(signed(lineage()["crop.jpg"], parent=donor, relationship="componentOf"))
+    assert set(ours.part_ids) & set(declaration(donor).ids)
+    assert not ours.parent_ids
+
+
+def credited_in_exif(encoding):
+    exif = Image.Exif()
+    exif.update(
+        {
+            ExifTags.Base.Artist: "Zoë Müller".encode(encoding),
+            ExifTags.Base.Copyright: "© 1931".encode(encoding),
+        }
+    )
+    return saved(photo("moon"), exif=exif)
+
+
+def credited_in_iptc():
+    records = b"".join(
+        bytes([0x1C, 2, tag, 0, len(text)]) + text
+        for tag, text in [(80, "Zoë Müller".encode()), (116, "© 1931".encode())]
+    )
+    block = b"Photoshop 3.0\08BIM\4\4\0\0" + len(records).to_bytes(4) + records
+    return saved(photo("moon"), extra=b"\xff\xed" + (len(block) + 2).to_bytes(2) + block)
+
+
+def credited_in_xmp():
+    return saved(
+        photo("moon"),
+        "WEBP",
+        xmp=RDF.format(
+            '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
+            "<dc:creator><rdf:Seq><rdf:li>Zoë Müller</rdf:li></rdf:Seq></dc:creator>"
+            '<dc:rights><rdf:Alt><rdf:li xml:lang="x-default">© 1931</rdf:li></rdf:Alt></dc:rights>'
+            "</rdf:Description>"
+        ).encode(),
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [credited_in_exif("utf-8"), credited_in_exif("cp1252"), credited_in_iptc(), credited_in_xmp()],
+    ids=len,
+)
+def test_a_credit_reads_the_same_however_it_is_embedded(data):
+    assert reduce(io.BytesIO(data), "").picture.credit == Credit("Zoë Müller", "© 1931")

@@ -1,12 +1,17 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from PIL import ExifTags, Image, ImageCms
 from scipy.fft import dctn
 
+from provenance_plugin.engine import decoding
 from provenance_plugin.engine.decoding import decode
 from provenance_plugin.engine.errors import UnreadablePicture
 from tests.pictures import photo, saved
@@ -68,6 +73,7 @@ def test_the_jpeg_grid_turns_with_the_picture(orientation):
     ],
 )
 def test_modes_and_formats(mode, format):
+    pillow_heif.register_heif_opener()  # to write one
     converted = UPRIGHT.convert(mode)
     assert distance(decoded(saved(converted, format), reduce_to=512).image, converted) < 5
 
@@ -99,6 +105,12 @@ def test_a_reduced_picture_remembers_its_full_size():
     assert distance(result.image, UPRIGHT) < 3
 
 
+def tiff_of(dtype):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, np.asarray(UPRIGHT).astype(dtype), photometric="rgb")
+    return buffer.getvalue()
+
+
 def huge_png():
     small = saved(UPRIGHT, "PNG")
     header = b"IHDR" + struct.pack(">II", 90_000, 90_000) + small[24:29]
@@ -117,9 +129,69 @@ def huge_png():
         (saved(UPRIGHT, "WEBP")[:900], "truncated"),
         (saved(UPRIGHT, "TIFF", tiffinfo={ExifTags.Base.NewSubfileType: 1}), "camera RAW"),
         (huge_png(), "too large"),
+        (tiff_of(np.float32), "3 channels of 32-bit floating-point RGB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(UnreadablePicture, match=cause):
         decoded(data, reduce_to=512)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "CMYK", "P", "1", "I;16"])
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_a_large_picture_read_in_bands_is_the_same_picture(monkeypatch, mode, orientation):
+    tall = UPRIGHT.resize((610, 700))
+    image = (
+        Image.fromarray(np.asarray(tall.convert("L"), np.uint16) * 257)
+        if mode == "I;16"
+        else tall.convert(mode)
+    )
+    data = oriented(orientation, "JPEG" if mode == "CMYK" else "PNG", image)
+    whole, small = decoded(data).image, decoded(data, reduce_to=100).image
+    monkeypatch.setattr(decoding, "LARGE_PIXELS", 0)
+    assert distance(whole, decoded(data).image) == 0
+    assert distance(small, decoded(data, reduce_to=100).image) < 2
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+def test_the_hosts_pixel_limit_is_neither_obeyed_nor_changed(monkeypatch, format):
+    data = saved(UPRIGHT, format)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert decoded(data).size == UPRIGHT.size
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_loading_the_engine_registers_no_format_with_pillow():
+    script = "import provenance_plugin.engine.decoding, PIL.Image; assert 'HEIF' not in PIL.Image.OPEN"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def jpeg_xl():
+    import pillow_jxl  # noqa: F401
+
+    return saved(UPRIGHT, "JXL", quality=95)
+
+
+def camera_raw():
+    """A DNG whose sensor saw UPRIGHT through a Bayer filter."""
+    linear = (np.asarray(UPRIGHT)[:150, :202] / 255) ** 2.2 * 65535
+    rows, columns = np.indices(linear.shape[:2])
+    buffer = io.BytesIO()
+    tags = [(50706, "B", 4, (1, 4, 0, 0)), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    mosaic = linear[rows, columns, rows % 2 + columns % 2].astype(np.uint16)
+    tifffile.imwrite(buffer, mosaic, photometric="cfa", extratags=tags)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("make", "module", "extra"),
+    [(jpeg_xl, "pillow_jxl.JpegXLImagePlugin", "jxl"), (camera_raw, "rawpy", "raw")],
+)
+def test_an_extra_reads_its_format_and_is_named_when_missing(monkeypatch, make, module, extra):
+    data = make()
+    ours, truth = (np.ravel(image.convert("L").resize((40, 30))) for image in (decoded(data).image, UPRIGHT))
+    assert np.corrcoef(ours, truth)[0, 1] > 0.95
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(UnreadablePicture, match=rf"\[{extra}\] extra"):
+        decoded(data)

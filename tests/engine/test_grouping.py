@@ -47,3 +47,13 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
             shortlist.record(related=True)
     assert ("a", "crop") in examined
     assert len(examined) < 40
+
+
+def test_two_trees_that_fused_one_file_at_a_time_are_cut_apart():
+    """Each of x, y and z is likelier a copy of "a" than of the others, but the two sides as wholes differ."""
+    ours, theirs = (
+        [Verdict(*pair, 0.9999, 0) for pair in ("ab", "ac", "bc")],
+        [Verdict(*pair, 0.6, 0.4) for pair in ("xy", "xz", "yz")],
+    )
+    across = [Verdict("a", "x", 0.92, 0.08), Verdict("b", "y", 0.9, 0.1), Verdict("c", "z", 0.85, 0.15)]
+    assert group_into_trees("abcxyz", ours + theirs + across) == [tuple("abc"), tuple("xyz")]

@@ -1,24 +1,14 @@
 """Adding, replacing and deleting files, through the hook and a real worker."""
 
 import random
-import shutil
 
 import pytest
 from django.core.files.base import ContentFile
-from safetensors.torch import load_file, save_file
 
-from provenance_plugin.engine.networks.weights import SHIPPED
+from provenance_plugin import signals
 from provenance_plugin.models import Asset, Content, Family, Match, Preview
-from provenance_plugin.pipeline.worker import Worker
 from tests.gallery.models import Photo
-from tests.pictures import TRUE_PARENTS, groups, lineage, opened, parents, saved
-
-
-@pytest.fixture
-def photos(upload, drain):
-    uploaded = {name: upload(name, data) for name, data in lineage().items()}
-    drain()
-    return uploaded
+from tests.pictures import groups, lineage, opened, parents, photo, saved
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -110,13 +100,51 @@ def test_identical_uploads_share_one_analysis(upload, drain, export):
     assert set(parents(export()).values()) == {None, "logo0.jpg"}
 
 
-def test_new_weights_redo_the_library_without_mixing_versions(photos, settings, tmp_path, export):
-    shutil.copytree(SHIPPED, tmp_path / "weights")
-    path = tmp_path / "weights/lineage.safetensors"
-    save_file(load_file(SHIPPED / path.name), path, metadata={"retrained": "yes"})
-    settings.PROVENANCE = settings.PROVENANCE | {"WEIGHTS_DIR": path.parent}
-    worker = Worker()
-    while worker.step():
-        assert len(export()["images"]) == 5
-    assert set(Content.objects.values_list("version", flat=True)) == {worker.engine.version}
-    assert parents(export()) == TRUE_PARENTS
+def test_a_file_that_outlives_its_original_is_not_called_the_original(photos, upload, drain, export):
+    def standings():
+        return dict(Asset.objects.values_list("name", "standing"))
+
+    photos["small.webp"].delete()
+    photos["master.jpg"].delete()
+    drain()
+    assert standings() == {"crop.jpg": "derivative", "mirror.jpg": "derivative", "cat.jpg": "alone"}
+    assert [image["path"] for image in export()["images"] if image.get("parent_unavailable")] == ["crop.jpg"]
+    photos["crop.jpg"].image.save("other.jpg", ContentFile(saved(photo("rocket"))))
+    drain()
+    assert standings()["mirror.jpg"] == "derivative"
+
+    upload("back.jpg", lineage()["master.jpg"])
+    drain()
+    assert standings()["back.jpg"] == "original"
+    assert not any(image.get("parent_unavailable") for image in export()["images"])
+
+
+def test_an_original_lives_on_in_a_twin_with_the_same_pixels(photos, upload, drain):
+    upload("twin.png", saved(opened(lineage()["master.jpg"]), "PNG"))
+    drain()
+    photos["master.jpg"].delete()
+    drain()
+    assert Asset.objects.get(name="twin.png").standing == "original"
+    assert not any(place.lost_ancestor for place in Content.objects.placements().values())
+
+
+def test_signals_tell_of_each_analysis_and_each_move_once(upload, drain):
+    heard = []
+
+    def listen(signal, sender, asset, **kwargs):
+        heard.append(("analysed" if signal is signals.analysed else "moved", sender, asset.instance().title))
+        raise RuntimeError("a receiver's error must stop nothing")
+
+    signals.analysed.connect(listen)
+    signals.lineage_changed.connect(listen)
+    crop = upload("crop.jpg", lineage()["crop.jpg"])
+    drain()
+    crop.save()
+    drain()
+    upload("master.jpg", lineage()["master.jpg"])
+    drain()
+    assert heard == [
+        ("analysed", Photo, "crop.jpg"),
+        ("analysed", Photo, "master.jpg"),
+        ("moved", Photo, "crop.jpg"),
+    ]

@@ -1,6 +1,9 @@
+import io
+
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from provenance_plugin.models import MOST_CRASHES, Asset, Content
@@ -52,6 +55,30 @@ def test_a_storage_outage_is_retried(upload, drain, monkeypatch):
     assert count_assets()["analysed"] == 1
 
 
+def test_an_unmounted_disk_is_not_taken_for_a_deletion(photos, drain, export, media):
+    before = export()
+    away = media.rename(media.with_name("away"))
+    for photo in photos.values():
+        photo.save()
+    drain()
+    assert "seems unavailable" in Asset.objects.first().trouble
+    assert export() == before
+    away.rename(media)
+    let_time_pass()
+    drain()
+    assert (count_assets()["analysed"], export()) == (5, before)
+
+
+def test_videos_and_documents_are_passed_over_quietly(upload, drain, export, run):
+    others = {"clip.mp4": b"\0\0\0\x18ftypmp42" + bytes(99), "a.PDF": b"%PDF-1.7", "logo.svg": b"<svg/>"}
+    for name, data in (others | {"Çà et là 写真.PDF": lineage()["cat.jpg"]}).items():
+        upload(name, data)
+    drain()
+    assert count_assets() == {"analysed": 1, "pending": 0, "skipped": 0, "failing": 0}
+    assert export()["skipped"] == []
+    assert "clip" not in run("provenance_status")
+
+
 def test_a_file_replaced_while_it_is_read_ends_up_with_its_new_content(upload, worker, drain, monkeypatch):
     photo, describe = upload("a.jpg", lineage()["cat.jpg"]), worker.engine.describe
 
@@ -96,7 +123,11 @@ def test_a_file_that_keeps_killing_workers_is_set_aside(upload, drain, run):
     let_time_pass()
     drain()
     assert count_assets() == {"analysed": 1, "pending": 0, "skipped": 0, "failing": 1}
-    assert "set aside" in run("provenance_status")
+    output = io.StringIO()
+    with pytest.raises(CommandError) as exit:
+        call_command("provenance_status", stdout=output)
+    assert exit.value.returncode == 1
+    assert "set aside" in output.getvalue()
 
 
 @pytest.mark.parametrize("stage", ["describe", "match", "rebuild"])

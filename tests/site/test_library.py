@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from django_app.library.models import Collection, Picture
@@ -35,3 +39,9 @@ def test_importing_a_folder_twice_adds_only_what_is_new(run, tmp_path):
     write_files(folder, {"2.jpg": b"d"})
     run("import_pictures", folder)
     assert sorted(picture.file.read() for picture in Picture.objects.all()) == [b"a", b"b", b"d"]
+
+
+def test_with_debug_off_the_site_passes_the_deployment_checks(tmp_path):
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "django_app.settings", "DATA_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "django", "check", "--deploy", "--fail-level", "WARNING"]
+    assert "no issues" in subprocess.check_output(command, env=environment, text=True)

@@ -13,7 +13,8 @@ import numpy as np
 from PIL import Image
 
 from ..describing import vector_of
-from ..geometry import area, in_pixels, inverse, overlap, scaling, shifting, warp
+from ..geometry import area, in_pixels, inverse, scaling, shifting, warp
+from ..overlaps import overlap
 from ..preview import open_preview
 from ..records import Component, Digest, Picture, Verdict
 

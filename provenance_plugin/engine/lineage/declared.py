@@ -1,9 +1,10 @@
 """Weighs what files declare about their parents: enough to settle a close call, and no more."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..declarations import resolve
 from ..records import Digest, Picture
 from .methods.base import TreeScores
 
@@ -11,16 +12,9 @@ _WEIGHT = 2.0  # in log-odds
 
 
 def declared_parents(family: Sequence[Picture]) -> dict[Digest, list[Digest]]:
-    """By child. There can be several, as most editors copy a file's ids into whatever they make of it."""
-    holders = defaultdict(list)
-    for picture in family:
-        for name in picture.declaration.ids:
-            holders[name].append(picture.digest)
-    found = {}
-    for picture in family:
-        if held := [name for name in picture.declaration.parent_ids if name in holders]:
-            found[picture.digest] = holders[held[0]]
-    return found
+    """By child."""
+    found = resolve({picture.digest: picture.declaration for picture in family})
+    return {child: sources.parents for child, sources in found.items() if sources.parents}
 
 
 def with_declarations(

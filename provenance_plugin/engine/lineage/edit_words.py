@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..geometry import area, in_pixels, inverse, overlap, shape_of
+from ..geometry import area, in_pixels, inverse, shape_of
+from ..overlaps import overlap
 from ..records import Edit, Picture
 
 _WORDS = {

@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image
 
 from ..decoding import Decoded
-from ..geometry import UNIT_CORNERS, area, in_pixels, inverse, overlap, shape_of
+from ..decoding.bands import bands_of
+from ..geometry import area, in_pixels, inverse, shape_of
+from ..overlaps import UNIT_CORNERS, overlap
 from ..preview import open_preview
 from .noise_evidence import NOISE_WIDTH, RESIDUAL_AT, noise_evidence
 from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
@@ -29,7 +31,10 @@ class FullPicture:
 
     @cached_property
     def pixel_digest(self) -> bytes:
-        return hashlib.sha256(self.decoded.image.tobytes()).digest()
+        digest = hashlib.sha256()
+        for band in bands_of(self.decoded.image):
+            digest.update(band.tobytes())
+        return digest.digest()
 
 
 def measure(a: FullPicture, b: FullPicture, alignment: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from typing import TypeVar
 import networkx as nx
 
 from ..constraints import consistent_subset
-from ..records import Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
+from ..kinship import ancestors_of
+from ..records import Component, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
 from .composites import find_components
 from .declared import declared_parents
 from .grouping import Group, family_bonds, group_into_families, group_into_trees, regroup, tree_bonds
@@ -31,50 +32,66 @@ def rebuild_forests(
     verdicts = _between_stand_ins(verdicts, stand_ins)
     constraints = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in constraints])
     components = find_components(pictures, verdicts)
-
-    digests = sorted(set(stand_ins.values()))
-    bonds, kinship = tree_bonds(constraints, components), family_bonds(constraints, components)
-    if any(constraint.kind == ConstraintKind.UNRELATED for constraint in constraints):
-        # Part the families first, or a tree could grow across two that people have set apart.
-        sides = group_into_families([(digest,) for digest in digests], verdicts, kinship)
-        verdicts = list(chain(*_by_group(sides, verdicts).values()))
-    trees = group_into_trees(digests, verdicts, bonds)
-    families = group_into_families(trees, verdicts, kinship)
-    family_of = {digest: family[0] for family in families for digest in family}
+    families, trees = _group(sorted(set(stand_ins.values())), verdicts, constraints, components)
     if clusters := _own_clusters(method, families, pictures):
-        trees = regroup(clusters, bonds)
+        trees = regroup(clusters, tree_bonds(constraints, components))
 
+    family_of = {digest: family[0] for family in families for digest in family}
     declared: dict[Digest, list[Digest]] = {}
     for family in families:
         declared |= declared_parents([pictures[digest] for digest in family])
-    placements = {digest: Placement(family, root=digest) for digest, family in family_of.items()}
     measured, decided = _by_group(trees, [v for v in verdicts if v.evidence]), _by_group(trees, constraints)
+    placements = {}
     for tree in trees:
-        if len(tree) > 1:
-            grown = grow_tree(
-                method(),
-                family_of[tree[0]],
-                [pictures[d] for d in tree],
-                measured[tree[0]],
-                decided[tree[0]],
-                declared,
-            )
+        first, files = tree[0], [pictures[digest] for digest in tree]
+        if len(tree) == 1:
+            placements[first] = Placement(family_of[first], root=first, decided=bool(decided[first]))
+        else:
+            grown = grow_tree(method(), family_of[first], files, measured[first], decided[first], declared)
             placements.update(zip(tree, grown, strict=True))
 
-    for child, candidates in declared.items():
-        agreeing = [ancestor for ancestor in _ancestors(child, placements) if ancestor in candidates]
-        placements[child] = replace(
-            placements[child], declared_parent=(agreeing or candidates)[0], declaration_conflicts=not agreeing
-        )
-    dismissed = {frozenset((constraint.a, constraint.b)) for constraint in constraints}
-    for composite, parts in components.items():
-        apart = (part for part in parts if family_of[part.donor] != family_of[composite])
-        kept = tuple(part for part in apart if frozenset((part.donor, composite)) not in dismissed)
-        placements[composite] = replace(placements[composite], components=kept)
+    _note_declarations(placements, declared)
+    _note_components(placements, components, constraints)
     for digest, stand_in in stand_ins.items():
         if digest != stand_in:
             placements[digest] = Placement(family_of[stand_in], placements[stand_in].root, stand_in=stand_in)
     return placements
+
+
+def _group(
+    digests: Sequence[Digest],
+    verdicts: Sequence[Verdict],
+    constraints: Sequence[Constraint],
+    components: Mapping[Digest, Sequence[Component]],
+) -> tuple[list[Group], list[Group]]:
+    """Families, and trees."""
+    kinship = family_bonds(constraints, components)
+    if any(constraint.kind == ConstraintKind.UNRELATED for constraint in constraints):
+        # Part the families first, or a tree could grow across two that people have set apart.
+        sides = group_into_families([(digest,) for digest in digests], verdicts, kinship)
+        verdicts = list(chain(*_by_group(sides, verdicts).values()))
+    trees = group_into_trees(digests, verdicts, tree_bonds(constraints, components))
+    return group_into_families(trees, verdicts, kinship), trees
+
+
+def _note_declarations(placements: dict[Digest, Placement], declared: Mapping[Digest, list[Digest]]) -> None:
+    for child, candidates in declared.items():
+        agreeing = [ancestor for ancestor in ancestors_of(child, placements) if ancestor in candidates]
+        placements[child] = replace(
+            placements[child], declared_parent=(agreeing or candidates)[0], declaration_conflicts=not agreeing
+        )
+
+
+def _note_components(
+    placements: dict[Digest, Placement],
+    components: Mapping[Digest, Sequence[Component]],
+    constraints: Sequence[Constraint],
+) -> None:
+    dismissed = {frozenset((constraint.a, constraint.b)) for constraint in constraints}
+    for composite, parts in components.items():
+        apart = (part for part in parts if placements[part.donor].family != placements[composite].family)
+        kept = tuple(part for part in apart if frozenset((part.donor, composite)) not in dismissed)
+        placements[composite] = replace(placements[composite], components=kept)
 
 
 def _own_clusters(
@@ -86,7 +103,8 @@ def _own_clusters(
         if len(family) > 1 and (labels := method().split([pictures[digest] for digest in family])):
             for digest, label in zip(family, labels, strict=True):
                 clusters[family[0], label] += (digest,)
-    return list(clusters.values())
+    alone = [family for family in families if len(family) == 1]
+    return [*clusters.values(), *alone] if clusters else []
 
 
 def _by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
@@ -97,12 +115,6 @@ def _by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest
         if item.a in leader and leader[item.a] == leader.get(item.b):
             inside[leader[item.a]].append(item)
     return inside
-
-
-def _ancestors(digest: Digest, placements: Mapping[Digest, Placement]) -> Iterable[Digest]:
-    while parent := placements[digest].parent:
-        yield parent
-        digest = parent
 
 
 def _stand_ins(pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Digest]:

@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
+
 from ..records import Component, Constraint, Digest, Verdict
 from ..records import ConstraintKind as Kind
+from .spectral_order import spectral_order
 
 Group = tuple[Digest, ...]  # sorted
 Link = tuple[Digest, Digest, float]
@@ -31,9 +34,41 @@ def group_into_trees(
         # "Unrelated" between two copies usually means that registration failed, which proves little.
         return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
 
-    return _agglomerate(
-        [(digest,) for digest in digests], [*bonds, *((v.a, v.b, weight(v)) for v in verdicts)], _JOINS_A_TREE
+    links = [(verdict.a, verdict.b, weight(verdict)) for verdict in verdicts]
+    merged = _agglomerate([(digest,) for digest in digests], [*bonds, *links], _JOINS_A_TREE)
+    tree_of = {digest: tree for tree in merged for digest in tree}
+    inside: dict[Digest, list[Link]] = defaultdict(list)
+    for a, b, odds in sorted([*bonds, *links]):
+        if a in tree_of and tree_of[a] is tree_of.get(b):
+            inside[tree_of[a][0]].append((a, b, odds))
+    return sorted(part for tree in merged for part in _split(tree, inside[tree[0]]))
+
+
+def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
+    """Files that join one at a time can fuse two trees that would never have merged whole."""
+    if len(tree) < 4:
+        return [tree]
+    number = {digest: index for index, digest in enumerate(tree)}
+    odds = np.zeros((len(tree), len(tree)))
+    for a, b, weight in links:
+        if a in number and b in number and a != b:
+            odds[[number[a], number[b]], [number[b], number[a]]] += weight
+    order = spectral_order(np.where(odds > 0, 1 + _MOST_FOR - odds.clip(max=_MOST_FOR), np.inf))
+    # What crosses each cut of that order: each file adds its links forwards, and ends those backwards.
+    ordered = odds[np.ix_(order, order)]
+    across = np.cumsum(np.triu(ordered).sum(1) - np.tril(ordered).sum(1))
+    surplus, cut = min(
+        (across[size - 1] - _needed(_JOINS_A_TREE, size, len(tree) - size), size)
+        for size in range(2, len(tree) - 1)
     )
+    if surplus > 0:
+        return [tree]
+    sides = (tuple(sorted(tree[index] for index in side)) for side in (order[:cut], order[cut:]))
+    return [part for side in sides for part in _split(side, links)]
+
+
+def _needed(least: float, *sizes: int) -> float:
+    return least + _PER_DOUBLING * math.log2(min(sizes))
 
 
 def group_into_families(
@@ -90,8 +125,7 @@ def _agglomerate(start: Sequence[Group], links: Iterable[Link], least: float) ->
             totals[leader[b]][leader[a]] += weight
 
     def offer(a: Digest, b: Digest) -> tuple[float, Digest, Digest]:
-        needed = least + _PER_DOUBLING * math.log2(min(len(groups[a]), len(groups[b])))
-        return needed - totals[a][b], min(a, b), max(a, b)
+        return _needed(least, len(groups[a]), len(groups[b])) - totals[a][b], min(a, b), max(a, b)
 
     offers = sorted(offer(a, b) for a in totals for b in totals[a] if a < b)
     while offers and offers[0][0] < 0:

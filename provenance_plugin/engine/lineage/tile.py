@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 from ..decoding import Decoded
-from ..geometry import UNIT_CORNERS, in_pixels, inverse, overlap, project, shape_of, shifting, warp
+from ..geometry import in_pixels, inverse, project, shape_of, shifting, warp
+from ..overlaps import UNIT_CORNERS, overlap
 from ..records import Size
 from ..tracking import track
 from .fitting import middle
@@ -45,7 +46,7 @@ def cut_tile(
     offset = (focus * child.size - extent / 2 - first).clip(0, last - first - extent) // BLOCK * BLOCK
     left, top = (round(edge) for edge in first + offset)
     size = int(extent[0]), int(extent[1])
-    pixels = np.asarray(child.image.crop((left, top, left + size[0], top + size[1])))
+    pixels = np.asarray(child.image.crop((left, top, left + size[0], top + size[1])).convert("RGB"))
 
     from_tile = shifting(left, top)
     to_parent, slack = to_parent @ from_tile, 1.0
@@ -121,12 +122,13 @@ def _draw(source: Image.Image, to_source: np.ndarray, size: Size) -> tuple[np.nd
     low, high = corners.min(0), corners.max(0)
     upright = (np.minimum(np.abs(corners - low), np.abs(corners - high)) < 1e-3).all()
     if not upright or (low < 0).any() or (high > source.size).any():
-        return warp(source, to_source, size)
+        drawn, valid = warp(source, to_source, size)
+        return np.ascontiguousarray(drawn[..., :3]), valid
     axes = _axes(to_source)
     swapped = axes[0, 0] == 0
     box = np.r_[low, high].round(4).tolist()
     pixels = np.asarray(
         source.resize(size[::-1] if swapped else size, Image.Resampling.LANCZOS, box, reducing_gap=3)
     )
-    pixels = pixels[:: int(axes[1].sum()), :: int(axes[0].sum())]
+    pixels = pixels[:: int(axes[1].sum()), :: int(axes[0].sum()), :3]
     return np.ascontiguousarray(pixels.swapaxes(0, 1) if swapped else pixels), np.ones(size[::-1], bool)

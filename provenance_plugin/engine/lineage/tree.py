@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import inverse
-from ..records import Caveat, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
+from ..records import RAW, Caveat, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
 from .branching import best_parents, marginals
 from .declared import with_declarations
 from .edit_words import describe_edits
@@ -46,7 +46,7 @@ def grow_tree(
     evidence, alignments = measured_edges(tree, verdicts)
     scores = method.score(tree, evidence)
     if scores.calibrated:
-        scores = with_declarations(scores, tree, declared)
+        scores = _with_sensor_data_first(with_declarations(scores, tree, declared), tree)
     scores = _constrained(scores, tree, constraints)
     parents = best_parents(scores.edges, scores.roots)
     chances, root_chances = marginals(scores.edges, scores.roots)
@@ -73,6 +73,12 @@ def grow_tree(
             runner_up = tree[rival].digest if chances[rival, child] >= _WORTH_NAMING else None
             place = replace(place, confidence=float(confidence), runner_up=runner_up)
         yield place
+
+
+def _with_sensor_data_first(scores: TreeScores, tree: Sequence[Picture]) -> TreeScores:
+    """No editor saves camera RAW, although our rendering of one can look like a child of the camera's own."""
+    raw = np.array([picture.encoding == RAW for picture in tree])
+    return replace(scores, edges=scores.edges + _UNMEASURED * np.outer(~raw, raw))
 
 
 def _constrained(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ..records import Digest
 
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
-_ENOUGH_MATCHES = 18
+_ENOUGH_MATCHES = 16
 _LEAP = 0.1
 
 
@@ -25,7 +25,8 @@ class Shortlist:
 
     def next_pairs(self) -> list[tuple[Digest, Digest]]:
         pairs: list[tuple[Digest, Digest]] = []
-        while self._waiting and len(pairs) < self._patience:
+        wanted = _ENOUGH_MATCHES - self._matches
+        while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
             similarity, other = self._waiting.popleft()
             if similarity > self._ceiling:
                 continue

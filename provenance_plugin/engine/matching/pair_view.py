@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..geometry import area, in_pixels, in_units, inverse, overlap, scaling, shape_of, shifting, warp
+from ..geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shifting, warp
+from ..overlaps import overlap
 from ..records import Size
 from ..tracking import track
 from .keypoints import Keypoints, Registration, find_keypoints, register_by_keypoints

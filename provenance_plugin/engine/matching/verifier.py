@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from cachetools import LRUCache, cached
 
-from ..decoding import decode
-from ..describing import digest_of, vector_of
+from ..decoding import LARGE_PIXELS, decode
+from ..describing import vector_of
 from ..errors import FileChanged
-from ..hardware import best_device
+from ..files import digest_of
+from ..hardware import best_device, infer
 from ..library import Held, Pair
 from ..lineage.evidence import FullPicture, measure
 from ..networks.shots import SeparateShots
@@ -25,7 +26,7 @@ from .pair_view import Landmarks, PairView, find_lead, view_pair
 
 _BATCH = 128
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
-_KEPT_LANDMARKS = 3000  # about 90 kB each
+_KEPT_LANDMARKS = 2500  # about 90 kB each
 _KEPT_PIXELS = 100_000_000
 
 
@@ -44,9 +45,7 @@ class Verifier:
         self._landmarks = cached(LRUCache(_KEPT_LANDMARKS), _digest, condition=threading.Condition())(
             _find_landmarks
         )
-        pixels: LRUCache[Digest, FullPicture] = LRUCache(
-            _KEPT_PIXELS, lambda full: math.prod(full.decoded.size) + 100_000
-        )
+        pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
         self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
 
     def verify(self, pairs: Sequence[Pair], held: Mapping[Digest, Held]) -> list[Verdict]:
@@ -62,6 +61,10 @@ class Verifier:
             )
         return verdicts
 
+    def forget(self, digest: Digest) -> None:
+        for function in (self._landmarks, self._full):
+            function.cache.pop(digest, None)  # type: ignore[union-attr]
+
     def _look(self, a: Held, b: Held) -> Verdict | PairView | None:
         similarity = float(vector_of(a.picture) @ vector_of(b.picture))
         if a.picture.size == b.picture.size and similarity > 0.97 and self._same_pixels(a, b):
@@ -75,7 +78,6 @@ class Verifier:
         first, second = self._full(a), self._full(b)
         return first.decoded.whole and second.decoded.whole and first.pixel_digest == second.pixel_digest
 
-    @torch.inference_mode()
     def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, Held]) -> list[Verdict]:
         if not views:
             return []
@@ -83,8 +85,8 @@ class Verifier:
             network_inputs(self._network.trunk, view, [held[end].picture.preview for end in pair])
             for pair, view in views.items()
         ]
-        inputs = (torch.from_numpy(np.stack(column)).to(self._device) for column in zip(*rows, strict=True))
-        probabilities = self._network(*inputs).double().softmax(1).tolist()
+        inputs = (np.stack(column) for column in zip(*rows, strict=True))
+        probabilities = infer(self._network, self._device, *inputs).double().softmax(1).tolist()
         return [
             Verdict(*pair, derivative, same_scene, alignment=tuple(view.alignment.ravel().tolist()))
             for (pair, view), (_, same_scene, derivative) in zip(views.items(), probabilities, strict=True)
@@ -106,6 +108,12 @@ class Verifier:
             same_scene=verdict.same_scene + separate,
             evidence=evidence.tobytes(),
         )
+
+
+def _pixels_in_memory(full: FullPicture) -> int:
+    """A large picture is on disk, where it counts for something too."""
+    pixels = math.prod(full.decoded.size)
+    return 100_000 + (pixels if pixels <= LARGE_PIXELS else _KEPT_PIXELS // 5)
 
 
 def _find_landmarks(held: Held) -> Landmarks:

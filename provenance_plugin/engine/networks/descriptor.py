@@ -23,7 +23,8 @@ def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
     """(B, H, W, 3) uint8 -> (B, POOLED_WIDTH)."""
     mean = torch.tensor([123.7, 116.3, 103.5], device=pixels.device)
     spread = torch.tensor([58.4, 57.1, 57.4], device=pixels.device)
-    *middle, last = trunk(((pixels - mean) / spread).permute(0, 3, 1, 2))[2:]
+    maps = trunk(((pixels - mean) / spread).permute(0, 3, 1, 2))[2:]
+    *middle, last = (features.float() for features in maps)  # their squares overflow half precision
     statistics = [last.clamp(min=1e-4).square().mean((2, 3)).pow(0.25)]
     for features in middle:
         average = features.mean((2, 3))

@@ -20,8 +20,11 @@ TRUNK_FILE = "model.safetensors"
 class Weights:
     folder: Path = SHIPPED  # holds a safetensors file for each trained network
     trunk_folder: Path | None = None  # holds TRUNK_FILE, for machines that cannot reach the hub
+    descriptor: Path | None = None  # to use instead of the folder's
 
     def trained(self, network: str) -> Path:
+        if network == "descriptor" and self.descriptor:
+            return self.descriptor
         path = self.folder / f"{network}.safetensors"
         if not path.is_file():
             raise MissingWeights(

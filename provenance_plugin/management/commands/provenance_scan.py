@@ -5,11 +5,14 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
+from ...conf import config
 from ...engine.errors import ProvenanceError
-from ...models import Asset, Content
-from ...scanning import queue_differences
-from ...sources import sources
-from ...status import count_assets
+from ...engine.records import MethodName
+from ...models import Asset, Content, Generation, Notice
+from ...pipeline import start_worker
+from ...scanning import differences, queue, retry_failures
+from ...sources import field_sources
+from ...status import Health, count_assets
 from ...waking import has_broker, wake_workers
 
 _POLL_SECONDS = 0.5
@@ -23,9 +26,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, verbosity: int, **options: Any) -> None:
         try:
-            rows = sum(source.rows().count() for source in sources().values())
+            rows = sum(source.rows().count() for source in field_sources().values())
+            retry_failures()
             with tqdm(desc="Checking", total=rows, unit="file", disable=not verbosity) as bar:
-                for checked in queue_differences():
+                for label, checked, object_ids in differences():
+                    queue(label, object_ids)
                     bar.update(checked)
             self._wait_for_analysis(verbosity)
         except ProvenanceError as error:
@@ -45,11 +50,14 @@ class Command(BaseCommand):
             )
 
     def _wait_for_analysis(self, verbosity: int) -> None:
-        advance = _celery_waker() if has_broker() else _own_worker()
+        if not (has_broker() or _steps_left() or _has_other_work()):
+            return  # without loading torch
+        advance = _celery_waker() if has_broker() else start_worker().step
         title = "Analysing on Celery workers" if has_broker() else "Analysing"
         steps = _steps_left()
         with tqdm(desc=title, total=steps, unit="step", disable=not verbosity) as bar:
-            while left := _steps_left():
+            busy = True
+            while (left := _steps_left()) or busy:
                 bar.update(max(0, steps - left - bar.n))
                 recount_at = time.monotonic() + _RECOUNT_SECONDS  # counting a large backlog takes a while
                 while (busy := advance()) and time.monotonic() < recount_at:
@@ -69,10 +77,10 @@ def _steps_left() -> int:
     )
 
 
-def _own_worker() -> Callable[[], bool]:
-    from ...pipeline.worker import Worker
-
-    return Worker().step
+def _has_other_work() -> bool:
+    version = config().weights.version(MethodName(config().method))
+    is_current = Generation.objects.filter(wanted_version=version).exists()
+    return not is_current or Health.now().upgrading or Notice.objects.available().exists()
 
 
 def _celery_waker() -> Callable[[], bool]:

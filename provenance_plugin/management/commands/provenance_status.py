@@ -1,26 +1,92 @@
+import json
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils import timezone
 from django.utils.timesince import timesince
 
-from ...models import Family, WorkerSighting
-from ...status import count_assets, troubled_assets
+from ...models import Asset, Family, Notice, Standing
+from ...status import Health, count_assets, failing_assets, pending_since
+
+_FAILURES_IN_JSON = 100
+_WARNING, _CRITICAL = 1, 2  # as monitoring systems read them
 
 
 class Command(BaseCommand):
     help = "Prints counts by state, skipped and failing files with their reasons, and each worker's device."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        for state, count in {**count_assets(), "families": Family.objects.count()}.items():
-            self.stdout.write(f"{state + ':':10}{count}")
-        workers = WorkerSighting.objects.order_by("host")
-        for worker in workers:
-            self.stdout.write(
-                f"device:   {worker.device} on {worker.host}, last seen {timesince(worker.seen_at)} ago"
-            )
-        if not workers:
-            self.stdout.write("device:   none, as no worker or scan has run yet")
-        for asset in troubled_assets().select_related("content").order_by("pk").iterator():
-            trouble = asset.trouble or (asset.content and asset.content.trouble)
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", dest="as_json", help="print JSON")
+        parser.add_argument(
+            "--max-wait",
+            type=float,
+            default=3600,
+            metavar="SECONDS",
+            help="exit with 2 if a file has been pending for longer (default: 3600)",
+        )
+
+    def handle(self, *args: Any, as_json: bool, max_wait: float, **options: Any) -> None:
+        counts, health = {**count_assets(), "families": Family.objects.count()}, Health.now()
+        since = pending_since()
+        waited = max(0.0, (timezone.now() - since).total_seconds()) if since else None
+        if as_json:
+            self._print_json(counts, health, waited)
+        else:
+            self._print_text(counts, health, waited)
+        if waited is not None and waited > max_wait:
+            raise CommandError(f"A file has been pending for {waited:.0f} s.", returncode=_CRITICAL)
+        if counts["failing"] or health.undelivered:
+            raise CommandError("Some files or notifications keep failing.", returncode=_WARNING)
+
+    def _print_json(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
+        workers = [
+            {
+                "host": w.host,
+                "role": w.role,
+                "device": w.device,
+                "last_seen": w.seen_at.isoformat(),
+                "alive": w.is_alive,
+            }
+            for w in health.workers
+        ]
+        failures = [
+            {"source": asset.source, "object_id": asset.object_id, "name": asset.name, "reason": reason}
+            for asset, reason in islice(_troubles(skipped=False), _FAILURES_IN_JSON)
+        ]
+        report = {
+            **counts,
+            "oldest_pending_seconds": waited,
+            "upgrading": health.upgrading,
+            "undelivered_notifications": health.undelivered,
+            "workers": workers,
+            "failures": failures,
+        }
+        self.stdout.write(json.dumps(report, indent=1))
+
+    def _print_text(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
+        lines: list[tuple[str, object]] = list(counts.items())
+        if waited is not None:
+            lines.append(("oldest", f"pending for {waited:.0f} s"))
+        if health.upgrading:
+            lines.append(("weights", "being upgraded"))
+        lines += [
+            ("device", f"{worker.device} on {worker.host}, last seen {timesince(worker.seen_at)} ago")
+            for worker in health.workers
+        ] or [("device", "none, as no worker or scan has run yet")]
+        reasons = Notice.objects.failing().values_list("reason", flat=True).distinct()
+        lines += [("notices", f"undelivered: {reason}") for reason in reasons]
+        for label, value in lines:
+            self.stdout.write(f"{label + ':':10}{value}")
+        for asset, reason in _troubles(skipped=True):
             # Quoted, so that a file's name cannot send control characters to the terminal.
-            self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {trouble}")
+            self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {reason}")
+
+
+def _troubles(*, skipped: bool) -> Iterator[tuple[Asset, str]]:
+    lists = [failing_assets(), *[Asset.objects.standing(Standing.SKIPPED)] * skipped]
+    for asset in chain.from_iterable(
+        one.select_related("content").order_by("pk").iterator() for one in lists
+    ):
+        yield asset, asset.trouble or (asset.content.trouble if asset.content else "")

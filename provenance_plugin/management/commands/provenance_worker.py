@@ -1,16 +1,22 @@
 import logging
+import multiprocessing
+import os
 import signal
+import sys
 import time
 from contextlib import suppress
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+import django
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error, connections, reset_queries
 
 from ...engine.errors import ProvenanceError
+from ...waking import Role
 
-_POLL_SECONDS = 0.25
-_DATABASE_RETRY_SECONDS = 3
+_POLL_SECONDS = 0.08
+_RETRY_SECONDS = 2
+_CANNOT_START = 78
 
 logger = logging.getLogger(__name__)
 
@@ -18,23 +24,55 @@ logger = logging.getLogger(__name__)
 class Command(BaseCommand):
     help = "Analyses uploads as they arrive, with no broker. Stop it with Ctrl-C or SIGTERM."
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        from ...pipeline.worker import Worker
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--role", choices=list(map(str, Role)), default="all", help="which stages to take"
+        )
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that leases are handed back
-        with suppress(KeyboardInterrupt):
+    def handle(self, *args: Any, role: str, **options: Any) -> None:
+        """The work is done by a child, which is replaced if a file kills or hangs it."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        while True:
+            child = multiprocessing.get_context("spawn").Process(target=_work, args=[Role(role), os.getpid()])
             try:
-                worker = Worker()
-                worker.engine.warm_up()
-            except ProvenanceError as error:
-                raise CommandError(error) from error
-            self.stdout.write(f"Provenance worker ready, on {worker.engine.device}.")
-            while True:
-                reset_queries()
-                try:
-                    if not worker.step():
-                        time.sleep(_POLL_SECONDS)
-                except Error as error:
-                    logger.warning("The database is unavailable (%s); trying again.", error)
-                    connections.close_all()
-                    time.sleep(_DATABASE_RETRY_SECONDS)
+                child.start()
+                child.join()
+            except KeyboardInterrupt:
+                child.terminate()
+                child.join()
+                return
+            if child.exitcode == _CANNOT_START:
+                raise CommandError("The worker cannot start.")
+            logger.warning("The worker ended with status %s; starting another.", child.exitcode)
+            time.sleep(_RETRY_SECONDS)
+
+
+def _work(role: Role, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes it on, once
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that leases are handed back
+    django.setup()
+    worker = None
+    with suppress(KeyboardInterrupt):
+        while os.getppid() == parent:
+            reset_queries()
+            try:
+                worker = worker or _start(role)
+                if not worker.step():
+                    time.sleep(_POLL_SECONDS)
+            except Error as error:
+                logger.warning("The database is unavailable (%s); trying again.", error)
+                connections.close_all()
+                time.sleep(_RETRY_SECONDS)
+
+
+def _start(role: Role) -> Any:
+    try:
+        from ...pipeline import start_worker
+
+        worker = start_worker(role)
+        worker.warm_up()
+    except ProvenanceError as error:
+        print(error, file=sys.stderr)
+        sys.exit(_CANNOT_START)
+    print(f"Provenance worker ready, on {worker.engine.device}.", flush=True)
+    return worker

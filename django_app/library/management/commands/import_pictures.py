@@ -8,6 +8,9 @@ from django.core.management.base import BaseCommand, CommandError
 from django.utils.text import slugify
 from tqdm import tqdm
 
+from provenance_plugin import api
+from provenance_plugin.engine.files import files_under
+
 from ...models import Collection, Picture
 
 
@@ -26,10 +29,7 @@ class Command(BaseCommand):
         folder = folder.resolve()
         collection, _ = Collection.objects.get_or_create(name=folder.name)
         imported = set(Picture.objects.exclude(imported_from="").values_list("imported_from", flat=True))
-        visible = (
-            path for path in folder.rglob("*") if "/." not in f"/{path.relative_to(folder).as_posix()}"
-        )
-        paths = sorted(path for path in visible if path.is_file() and path.as_uri() not in imported)
+        paths = [path for path in files_under(folder) if path.as_uri() not in imported]
         for path in tqdm(paths, "Importing", unit="file", disable=not verbosity):
             name = path.name.encode(errors="replace").decode()
             try:
@@ -51,3 +51,5 @@ class Command(BaseCommand):
             for demo in demo_files():
                 file = ContentFile(demo.data, f"{slugify(demo.title)}.{demo.extension}")
                 Picture.objects.create(title=demo.title, credit=demo.credit, file=file, collection=collection)
+            first = Picture.objects.earliest("pk")
+            api.protect(first.file, rights_holder=first.credit, licence_note="Protected only as an example.")

@@ -33,6 +33,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, photos: Path | None, port: int, **options: Any) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        settings.SECURE_SSL_REDIRECT = settings.SESSION_COOKIE_SECURE = settings.CSRF_COOKIE_SECURE = False
         try:
             server = waitress.create_server(
                 get_internal_wsgi_application(),

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.urls import URLPattern
+
+from ..permissions import VIEW
+from ..workspace.frames import Frame
+from ..workspace.routes import SECTIONS, urls_of
+
+
+def frame_of(site: admin.AdminSite) -> Frame:
+    return Frame(site.name, "provenance_plugin/admin/frame.html", site.each_context)
+
+
+class Section(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Gives one section of the workspace an entry in the admin's index, and none of the stock views."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return urls_of(str(self.opts.model_name), frame_of(self.admin_site), self.admin_site.admin_view)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(VIEW)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perms([VIEW, SECTIONS[str(self.opts.model_name)][0].permission])
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

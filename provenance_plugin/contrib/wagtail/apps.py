@@ -1,0 +1,23 @@
+from typing import TYPE_CHECKING
+
+from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from ...sources import FieldSource
+
+
+class WagtailProvenanceConfig(AppConfig):
+    name = "provenance_plugin.contrib.wagtail"
+    label = "provenance_wagtail"
+    verbose_name = "Provenance for Wagtail"
+
+    def provenance_source(self) -> "FieldSource":
+        from .source import ImageSource
+
+        return ImageSource()
+
+    def ready(self) -> None:
+        from ...workspace.frames import frames
+        from .frame import FRAME
+
+        frames.insert(0, FRAME)

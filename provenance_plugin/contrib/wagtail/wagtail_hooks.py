@@ -1,0 +1,69 @@
+from typing import Any
+
+from django.contrib.auth.models import Permission
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path, reverse
+from wagtail import hooks
+from wagtail.admin.menu import Menu, MenuItem, SubmenuMenuItem
+from wagtail.images.views.images import EditView
+
+from ...permissions import DECIDE, VIEW
+from ...workspace.desk import Desk
+from ...workspace.embedding import render_panels
+from ...workspace.routes import SECTIONS, urls_of
+from .frame import FRAME
+
+_PAGES = (
+    ("Families", "family_changelist", "site", VIEW),
+    ("Assets", "asset_changelist", "image", VIEW),
+    ("Search by picture", "asset_search", "search", VIEW),
+    ("Flags", "flag_changelist", "warning", DECIDE),
+    ("Cases", "case_changelist", "lock", DECIDE),
+    ("Status", "asset_status", "info-circle", VIEW),
+)
+
+
+class _PermittedItem(MenuItem):  # type: ignore[misc]
+    def __init__(self, label: str, page: str, icon: str, permission: str, order: int) -> None:
+        super().__init__(label, reverse(FRAME.prefix + page), icon_name=icon, order=order)
+        self._permissions = [VIEW, permission]
+
+    def is_shown(self, request: HttpRequest) -> bool:
+        return request.user.has_perms(self._permissions)
+
+
+class _EditViewWithLineage(EditView):  # type: ignore[misc]
+    """The edit page has no hook, and overriding its template would depend on the order of the apps."""
+
+    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
+        response = super().render_to_response(context, **options)
+        if hasattr(response, "template_name") and (
+            panels := render_panels(Desk(self.request, FRAME), self.object)
+        ):
+            response.context_data["provenance_base"] = response.resolve_template(response.template_name)
+            response.context_data["provenance_panels"] = panels
+            response.template_name = "provenance_plugin/wagtail/image_edit.html"
+        return response
+
+
+def _urls() -> list[Any]:
+    sections = [path(f"{section}/", include(urls_of(section, FRAME))) for section in SECTIONS]
+    return [
+        path("provenance/", include((sections, FRAME.namespace))),
+        path("images/<int:image_id>/", _EditViewWithLineage.as_view()),
+    ]
+
+
+def _menu() -> SubmenuMenuItem:
+    items = [_PermittedItem(*page, order) for order, page in enumerate(_PAGES)]
+    return SubmenuMenuItem("Provenance", Menu(items=items), icon_name="site", order=310)
+
+
+def _permissions() -> QuerySet[Permission]:
+    return Permission.objects.filter(content_type__app_label="provenance_plugin")
+
+
+hooks.register("register_admin_urls", _urls, order=-1)  # ahead of Wagtail's own route to the edit page
+hooks.register("register_admin_menu_item", _menu)
+hooks.register("register_permissions", _permissions)

@@ -1,0 +1,45 @@
+"""The little geometry that a web process needs to draw alignments, without OpenCV."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+UNIT_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
+
+
+def overlap(alignment: np.ndarray) -> np.ndarray:
+    """(N, 2): the part of the source's unit square that lands in the target's. Empty if none does."""
+    polygon = UNIT_CORNERS
+    x, y, w = alignment if alignment[2] @ (0.5, 0.5, 1) > 0 else -alignment
+    # Clipping in homogeneous coordinates stays right when a corner lies beyond the horizon.
+    for side in (x, y, w - x, w - y):
+        depth = (polygon @ side[:2] + side[2]).tolist()
+        kept = []
+        for index in range(len(polygon)):
+            before, here = depth[index - 1], depth[index]
+            if before * here < 0:
+                kept.append(
+                    polygon[index - 1] + (polygon[index] - polygon[index - 1]) * before / (before - here)
+                )
+            if here >= 0:
+                kept.append(polygon[index])
+        polygon = np.array(kept).reshape(-1, 2)
+    return polygon
+
+
+def compose(steps: Iterable[tuple[Sequence[float], bool]]) -> list[float]:
+    """One alignment for several in a row, each given row by row and with whether to take it backwards."""
+    whole = np.eye(3)
+    for alignment, backwards in steps:
+        matrix = np.reshape(alignment, (3, 3))
+        whole = (np.linalg.inv(matrix) if backwards else matrix) @ whole
+    return (whole / (whole[2] @ (0.5, 0.5, 1))).ravel().tolist()
+
+
+def outline(alignment: Sequence[float]) -> str:
+    """SVG points for the part of the target that the source covers. Empty if that is all of it."""
+    x, y = overlap(np.linalg.inv(np.reshape(alignment, (3, 3)))).T
+    covers_all = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 > 0.98
+    return (
+        "" if covers_all else " ".join(f"{across:.4f},{down:.4f}" for across, down in zip(x, y, strict=True))
+    )

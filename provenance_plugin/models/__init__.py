@@ -1,0 +1,35 @@
+"""Assets point at contents, matches join contents, families are rebuilt from those, and cases watch them."""
+
+from .cases import Case, Exhibit, Flag, FlagEvent, Notice, Report
+from .index import Descriptor, Generation, SnapshotPart
+from .jobs import MOST_CRASHES, Job, Query, WorkerSighting, WriteLock, afresh, exclusively, name_of
+from .library import Alias, Asset, Content, Decision, Family, Match, Preview, Standing, placements_of
+
+__all__ = [
+    "MOST_CRASHES",
+    "Alias",
+    "Asset",
+    "Case",
+    "Content",
+    "Decision",
+    "Descriptor",
+    "Exhibit",
+    "Family",
+    "Flag",
+    "FlagEvent",
+    "Generation",
+    "Job",
+    "Match",
+    "Notice",
+    "Preview",
+    "Query",
+    "Report",
+    "SnapshotPart",
+    "Standing",
+    "WorkerSighting",
+    "WriteLock",
+    "afresh",
+    "exclusively",
+    "name_of",
+    "placements_of",
+]

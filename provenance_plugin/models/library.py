@@ -1,0 +1,312 @@
+"""The host's files, their distinct contents, and what is known about pairs of those."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, replace
+from typing import Any, Self
+
+from django.db import models
+from django.utils import timezone
+
+from ..engine.records import Constraint, ConstraintKind, Credit, Declaration, Picture, Placement, Verdict
+from .jobs import Job, JobQuerySet, afresh
+
+
+class Standing(models.TextChoices):
+    ORIGINAL = "original"
+    DERIVATIVE = "derivative"
+    IDENTICAL = "identical"  # to another file, with no further relatives in its tree
+    SEPARATE_SHOT = "separate-shot", "Separate shot"
+    COMPOSITE = "composite"
+    ALONE = "alone"
+    PENDING = "pending"
+    SKIPPED = "skipped"
+    NOT_A_PICTURE = "not-a-picture", "Not a picture"
+
+
+class Family(models.Model):
+    """Two or more assets that are copies of each other or shots of one scene."""
+
+    class Meta:
+        verbose_name_plural = "families"
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Family {self.pk}"
+
+
+class ContentQuerySet(JobQuerySet["Content"]):
+    def unfinished(self) -> Self:
+        return self.filter(stage__in=[Content.Stage.MATCHING, Content.Stage.PLACING])
+
+    def match_again(self, *, urgent: bool) -> None:
+        self.update(stage=Content.Stage.MATCHING, urgent=urgent, **afresh())
+
+    def place_again(self, *, urgent: bool) -> None:
+        """Those that are still being matched will be placed afterwards anyway."""
+        self.exclude(stage=Content.Stage.MATCHING).update(
+            stage=Content.Stage.PLACING, urgent=urgent, **afresh()
+        )
+        if urgent:  # an upload does not wait for the backlog that holds its twin
+            self.filter(stage=Content.Stage.MATCHING).update(urgent=True)
+
+    def placements(self) -> dict[str, Placement]:
+        return placements_of(self.values_list("digest", "lineage"))
+
+
+class Content(Job):
+    """One distinct run of bytes, analysed once for all the assets that hold it."""
+
+    class Stage(models.TextChoices):
+        MATCHING = "matching"
+        PLACING = "placing"
+        DONE = "done"
+
+    digest = models.CharField(max_length=64)
+    version = models.CharField(max_length=12)  # of the weights behind its matches and placement
+    stage = models.CharField(max_length=8, choices=Stage, default=Stage.MATCHING)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    encoding = models.CharField(max_length=40)
+    declaration = models.JSONField()
+    creator = models.TextField(blank=True)
+    notice = models.TextField(blank=True)
+
+    family = models.ForeignKey(Family, models.SET_NULL, null=True, related_name="contents")
+    lineage = models.JSONField(null=True)  # its `Placement`, which names other contents by digest
+
+    objects = ContentQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["digest"], name="provenance_content_once")]
+        indexes = [models.Index(fields=["stage", "urgent", "id"], name="provenance_content_queue")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @classmethod
+    def of(cls, picture: Picture, version: str) -> "Content":
+        return cls(
+            digest=picture.digest,
+            version=version,
+            width=picture.size[0],
+            height=picture.size[1],
+            encoding=picture.encoding,
+            declaration=astuple(picture.declaration),
+            creator=picture.credit.creator,
+            notice=picture.credit.notice,
+        )
+
+    @property
+    def credit(self) -> Credit:
+        return Credit(self.creator, self.notice)
+
+    def picture(self, descriptor: bytes) -> Picture:
+        return Picture(
+            self.digest,
+            (self.width, self.height),
+            self.encoding,
+            bytes(self.preview.jpeg),
+            descriptor,
+            Declaration.from_json(self.declaration),
+            self.credit,
+        )
+
+    def placement(self) -> Placement:
+        return _placement(self.digest, self.lineage)
+
+
+def _placement(digest: str, lineage: Any) -> Placement:
+    return Placement.from_dict(lineage) if lineage else Placement(digest, digest)
+
+
+def placements_of(digests_and_lineages: Iterable[tuple[str, Any]]) -> dict[str, Placement]:
+    """A twin whose stand-in is not among them stands for itself."""
+    placements = {digest: _placement(digest, lineage) for digest, lineage in digests_and_lineages}
+    return {
+        digest: replace(place, stand_in=None)
+        if place.stand_in and place.stand_in not in placements
+        else place
+        for digest, place in placements.items()
+    }
+
+
+class Preview(models.Model):
+    """Kept in the database: it is under no public URL, needs no shared disk, and goes with its content."""
+
+    content = models.OneToOneField(Content, models.CASCADE, primary_key=True)
+    jpeg = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Preview {self.pk}"
+
+
+class Alias(models.Model):
+    """An id in a content's metadata, by which other files may refer to it."""
+
+    content = models.ForeignKey(Content, models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["name"], name="provenance_alias_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Match(models.Model):
+    """A stored `Verdict`, whether or not it found the two related."""
+
+    a = models.ForeignKey(Content, models.CASCADE, related_name="+", db_index=False)
+    b = models.ForeignKey(Content, models.CASCADE, related_name="+")
+    version = models.CharField(max_length=12)
+    derivative = models.FloatField()
+    same_scene = models.FloatField()
+    identical = models.BooleanField()
+    related = models.BooleanField()
+    alignment = models.JSONField()
+    evidence = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["a", "b"], name="provenance_match_once")]
+
+    def __str__(self) -> str:
+        return f"Match {self.a_id} and {self.b_id}"
+
+    @classmethod
+    def of(cls, verdict: Verdict, a_id: int, b_id: int, version: str) -> "Match":
+        return cls(
+            a_id=a_id,
+            b_id=b_id,
+            version=version,
+            derivative=verdict.derivative,
+            same_scene=verdict.same_scene,
+            identical=verdict.identical,
+            related=verdict.related,
+            alignment=verdict.alignment,
+            evidence=verdict.evidence,
+        )
+
+    def verdict(self, a: str, b: str) -> Verdict:
+        return Verdict(
+            a,
+            b,
+            self.derivative,
+            self.same_scene,
+            self.identical,
+            tuple(self.alignment),
+            bytes(self.evidence),
+        )
+
+
+class AssetQuerySet(JobQuerySet["Asset"]):
+    def unfinished(self) -> Self:
+        return self.filter(state=Asset.State.PENDING)
+
+    def standing(self, standing: str) -> Self:
+        """As `Asset.shown_standing` has it."""
+        if standing == Standing.PENDING:
+            return self.filter(models.Q(standing=standing) | models.Q(state=Asset.State.PENDING))
+        return self.filter(standing=standing).exclude(state=Asset.State.PENDING)
+
+    def queue(self, source: str, object_ids: Collection[str], *, urgent: bool) -> None:
+        fields = {"state": Asset.State.PENDING, "urgent": urgent, **afresh()}
+        self.bulk_create(
+            [Asset(source=source, object_id=object_id, **fields) for object_id in object_ids],
+            update_conflicts=True,
+            unique_fields=["source", "object_id"],
+            update_fields=list(fields),
+        )
+
+    def read_again(self, *, urgent: bool) -> None:
+        self.update(state=Asset.State.PENDING, stamp="", urgent=urgent, **afresh())
+
+
+class Asset(Job):
+    """One file field of one of the host's rows."""
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        READ = "read"
+
+    source = models.CharField(max_length=200)
+    object_id = models.CharField(max_length=255)
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    # What was last read:
+    name = models.TextField(blank=True)
+    stamp = models.CharField(max_length=64, blank=True)
+    content = models.ForeignKey(Content, models.PROTECT, null=True, related_name="assets")
+    first_seen_at = models.DateTimeField(default=timezone.now)  # with this content
+    standing = models.CharField(max_length=16, choices=Standing, default=Standing.PENDING)
+
+    objects = AssetQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        permissions = [
+            ("view_lineage", "Can view lineage"),
+            ("correct_lineage", "Can correct lineage"),
+            ("decide_flags", "Can protect works and decide flags"),
+        ]
+        constraints = [models.UniqueConstraint(fields=["source", "object_id"], name="provenance_asset_once")]
+        indexes = [
+            models.Index(fields=["state", "urgent", "id"], name="provenance_asset_queue"),
+            models.Index(fields=["standing", "id"], name="provenance_asset_standing"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Asset {self.pk}"
+
+    @property
+    def shown_standing(self) -> Standing:
+        return Standing.PENDING if self.state == self.State.PENDING else Standing(self.standing)
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing is waiting to be done for it."""
+        return self.state != self.State.PENDING and (
+            self.content is None or self.content.stage == Content.Stage.DONE
+        )
+
+    def instance(self) -> models.Model | None:
+        """The host's row, if it is still there."""
+        from ..sources import sources
+
+        source = sources().get(self.source)
+        return source.rows().filter(pk=self.object_id).first() if source else None
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def in_force_on(self, digests: Any) -> Self:
+        return self.filter(models.Q(a__in=digests) | models.Q(b__in=digests), undone_at=None)
+
+
+class Decision(models.Model):
+    """A stored `Constraint`. It names contents by digest, so it outlives rebuilds and new weights."""
+
+    kind = models.CharField(max_length=16, choices=[(str(kind), str(kind)) for kind in ConstraintKind])
+    a = models.CharField(max_length=64, db_index=True)
+    b = models.CharField(max_length=64, db_index=True)
+    by = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    made_at = models.DateTimeField(auto_now_add=True)
+    undone_by = models.TextField(blank=True)
+    undone_at = models.DateTimeField(null=True)
+
+    objects = DecisionQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["pk"]
+        verbose_name = "correction"
+
+    def __str__(self) -> str:
+        return f"Decision {self.pk}: {self.kind}"
+
+    def constraint(self) -> Constraint:
+        return Constraint(ConstraintKind(self.kind), self.a, self.b)

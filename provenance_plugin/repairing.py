@@ -1,0 +1,123 @@
+"""Finds where the database, the index and the storage disagree, as after a restore from backups."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from .engine.files import digest_of
+from .models import Asset, Case, Content, Descriptor, Family, Generation, SnapshotPart, Standing, exclusively
+from .scanning import differences, queue
+from .sources import locate
+
+_CHUNK = 900
+
+
+def repair(*, dry_run: bool, hashes: bool) -> Iterator[tuple[str, int]]:
+    """Each kind of problem, and how often it was found."""
+
+    def mend(rows: QuerySet[Any], how: Callable[[Any], object]) -> int:
+        ids = list(rows.values_list("pk", flat=True))
+        for start in range(0, 0 if dry_run else len(ids), _CHUNK):
+            with exclusively():  # `rows` is asked again, as a worker may have settled some meanwhile
+                how(
+                    rows.model.objects.filter(
+                        pk__in=list(
+                            rows.filter(pk__in=ids[start : start + _CHUNK]).values_list("pk", flat=True)
+                        )
+                    )
+                )
+        return len(ids)
+
+    def place_again(contents: Any) -> None:
+        contents.place_again(urgent=False)
+
+    differing = 0
+    for label, _, object_ids in differences():
+        differing += len(object_ids)
+        queue(label, [] if dry_run else object_ids)
+    yield "files that are new, changed or gone", differing
+    if hashes:
+        yield (
+            "files whose bytes are not those that were analysed",
+            mend(
+                Asset.objects.filter(pk__in=list(_altered_assets())),
+                lambda assets: assets.read_again(urgent=False),
+            ),
+        )
+
+    described = Descriptor.objects.filter(content=OuterRef("pk"), generation__serving=True)
+    incomplete = Content.objects.filter(~Exists(described)) | Content.objects.filter(preview=None)
+    yield "pictures that lack a descriptor or a preview", mend(incomplete, _read_anew)
+
+    done = Content.objects.filter(stage=Content.Stage.DONE)
+    yield (
+        "pictures that no asset holds",
+        mend(done.filter(~Exists(Asset.objects.filter(content=OuterRef("pk")))), place_again),
+    )
+    unplaced = Asset.objects.filter(content=OuterRef("pk"), standing=Standing.PENDING)
+    yield "pictures that were never placed", mend(done.filter(Exists(unplaced)), place_again)
+    yield "pictures whose parent is gone", mend(done.filter(pk__in=list(_orphans())), place_again)
+    yield "empty families", mend(Family.objects.filter(contents=None), lambda families: families.delete())
+    if wanted := Generation.objects.filter(serving=True).exclude(wanted_version="").defer("weights").first():
+        passed_over = done.filter(pk__lte=wanted.matched_to).exclude(version=wanted.wanted_version)
+        yield (
+            "pictures that an upgrade passed over",
+            mend(passed_over, lambda contents: contents.match_again(urgent=False)),
+        )
+    damaged = [key for key in Generation.objects.values_list("pk", flat=True) if _snapshot_is_damaged(key)]
+    yield (
+        "damaged snapshots",
+        mend(
+            Generation.objects.filter(pk__in=damaged),
+            lambda generations: SnapshotPart.objects.filter(generation__in=generations).only("pk").delete(),
+        ),
+    )
+    if not dry_run:  # flags are derived too, and a rebuild brings them into step
+        with exclusively():
+            place_again(done.filter(assets__case__in=Case.objects.filter(closed_at=None)))
+
+
+def _read_anew(contents: Any) -> None:
+    """Decisions name the bytes, so they hold for the new content too."""
+    Content.objects.filter(family__in=contents.values("family")).place_again(urgent=False)
+    holders = Asset.objects.filter(content__in=contents)
+    holders.read_again(urgent=False)
+    holders.update(content=None, standing=Standing.PENDING)
+    contents.delete()
+
+
+def _in_chunks(rows: QuerySet[Any]) -> Iterator[list[Any]]:
+    rest = in_order = rows.order_by("pk")
+    while chunk := list(rest[:_CHUNK]):
+        yield chunk
+        rest = in_order.filter(pk__gt=chunk[-1].pk)
+
+
+def _altered_assets() -> Iterator[int]:
+    for assets in _in_chunks(
+        Asset.objects.filter(state=Asset.State.READ).exclude(content=None).select_related("content")
+    ):
+        files = locate(assets)
+        for asset in assets:
+            if (file := files.get(asset.pk)) and file.exists():
+                with file.open() as opened:
+                    if digest_of(opened) != asset.content.digest:
+                        yield asset.pk
+
+
+def _orphans() -> Iterator[int]:
+    for contents in _in_chunks(Content.objects.exclude(lineage=None).only("digest", "lineage")):
+        links = {content.pk: content.lineage["parent"] or content.lineage["stand_in"] for content in contents}
+        held = set(Content.objects.filter(digest__in=links.values()).values_list("digest", flat=True))
+        yield from (key for key, digest in links.items() if digest and digest not in held)
+
+
+def _snapshot_is_damaged(generation: str) -> bool:
+    snapshot = SnapshotPart.objects.joined(generation)
+    try:
+        return bool(snapshot and zipfile.ZipFile(BytesIO(snapshot)).testzip())
+    except (zipfile.BadZipFile, ValueError):
+        return True

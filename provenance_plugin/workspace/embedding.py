@@ -1,0 +1,49 @@
+"""Lineage for the host's rows, to put on the host's pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Model
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from ..models import Asset, Standing
+from ..sources import sources_of
+from .desk import Desk
+from .panels import render_panel
+
+
+def assets_of_rows(
+    desk: Desk, rows: Sequence[Model], field_name: str | None = None
+) -> dict[Any, list[Asset]]:
+    """By the row's key: its pictures that the viewer may see. The rows are of one model."""
+    found: dict[Any, list[Asset]] = defaultdict(list)
+    for source in sources_of(type(rows[0])) if rows and desk.may_view else ():
+        if field_name in (None, source.field.name):
+            keys = {source.object_id(row): row.pk for row in rows}
+            assets = Asset.objects.filter(source=source.label, object_id__in=keys).select_related("content")
+            for visible in desk.sight.among(assets.order_by("pk")).values():
+                if visible.asset.shown_standing != Standing.NOT_A_PICTURE:
+                    found[keys[visible.asset.object_id]].append(visible.asset)
+    return found
+
+
+def render_cell(desk: Desk, assets: Sequence[Asset]) -> str:
+    def thumbnail(asset: Asset) -> str:
+        if asset.content_id is None:
+            return SafeString('<span class="pv-thumbnail"></span>')
+        return format_html(
+            '<img class="pv-thumbnail" src="{}" alt="" loading="lazy">', desk.url("asset_preview", asset.pk)
+        )
+
+    cells = (
+        (desk.url("asset_change", asset.pk), thumbnail(asset), asset.shown_standing.label) for asset in assets
+    )
+    return format_html_join(" ", '<a class="pv-cell" href="{}">{}{}</a>', cells) or "-"
+
+
+def render_panels(desk: Desk, row: Model, field_name: str | None = None) -> str:
+    """With the stylesheet and script that they need. Empty if the viewer may see none."""
+    panels = [render_panel(desk, asset) for asset in assets_of_rows(desk, [row], field_name)[row.pk]]
+    return desk.fragment("embedded", panels=panels) if panels else ""

@@ -1,0 +1,1 @@
+"""Each view takes a `Desk`. `routes` says which permission it needs."""

@@ -1,0 +1,112 @@
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from ...access import Visible
+from ...cases.visibility import visible_flags
+from ...comparing import compare
+from ...corrections import visible_decisions
+from ...engine.declarations import resolve
+from ...engine.records import Declaration
+from ...models import Asset, Case, Content, Decision, Preview, Standing
+from ...sources import EXHIBITS
+from ..desk import Desk, as_id
+from ..panels import render_panel
+
+_SEARCHED_AT_ONCE = 100_000  # ids, as no index finds a part of a name
+_MOST_LISTED = 50
+
+
+def asset_list(desk: Desk) -> HttpResponse:
+    query = desk.request.GET
+    standing, words = query.get("standing", ""), query.get("q", "").replace("\0", "").strip()
+    assets = Asset.objects.select_related("content").exclude(source=EXHIBITS.label)
+    assets = (
+        assets.standing(standing)
+        if standing in Standing.values
+        else assets.exclude(standing=Standing.NOT_A_PICTURE)
+    )
+    lowest = 0
+    if words:
+        highest = as_id(query.get("before")) or Asset.objects.aggregate(top=Max("pk", default=0))["top"]
+        lowest = max(0, highest - _SEARCHED_AT_ONCE)
+        assets = assets.filter(name__icontains=words, pk__gte=lowest)
+    page = desk.paged(assets, desk.sight.among)
+    page = replace(page, before=page.before or lowest or None)
+    kept = desk.ticked()
+    return desk.page(
+        "assets",
+        "Assets",
+        tab="assets",
+        page=page,
+        kept=kept,
+        rows=[*kept, *(row for row in page.rows if row not in kept)],
+        standings=Standing.choices[:-1],
+        standing=standing,
+        words=words,
+    )
+
+
+def asset_page(desk: Desk, key: int) -> HttpResponse:
+    visible = desk.asset(key)
+    context: dict[str, Any] = {}
+    if content := visible.asset.content:
+        decisions = Decision.objects.in_force_on([content.digest]).order_by("-pk")[:_MOST_LISTED]
+        context["corrections"] = visible_decisions(list(decisions), desk.sight).values()
+        context |= _declared(desk, content)
+    if desk.may_decide:
+        context["case"] = Case.objects.filter(subject=key).first()
+        flags = visible.asset.flags.order_by("-pk")[:_MOST_LISTED]
+        context["flags"] = visible_flags(list(flags), desk.sight).values()
+    return desk.page(
+        "asset",
+        visible.title,
+        tab="assets",
+        visible=visible,
+        panel=render_panel(desk, visible.asset),
+        **context,
+    )
+
+
+def _declared(desk: Desk, content: Content) -> dict[str, list[Visible]]:
+    """What its metadata refers to beyond what the forest shows."""
+    own = Declaration.from_json(content.declaration)
+    named = Content.objects.filter(aliases__name__in=[*own.parent_ids, *own.part_ids])[:_MOST_LISTED]
+    declarations = {other.digest: Declaration.from_json(other.declaration) for other in named}
+    if not (found := resolve(declarations | {content.digest: own}).get(content.digest)):
+        return {}
+    strangers = [] if content.placement().declared_parent else found.parents
+    holders = desk.sight.holders([*strangers, *found.parts])
+    return {
+        name: [holders[digest][0] for digest in digests if digest in holders]
+        for name, digests in {"declared_strangers": strangers, "declared_parts": found.parts}.items()
+    }
+
+
+def panel(desk: Desk, key: int) -> HttpResponse:
+    return HttpResponse(render_panel(desk, desk.asset(key).asset))
+
+
+def preview(desk: Desk, key: int) -> HttpResponse:
+    jpeg = get_object_or_404(Preview, content=desk.asset(key).asset.content_id or 0).jpeg
+    return HttpResponse(bytes(jpeg), content_type="image/jpeg")
+
+
+def comparison(desk: Desk) -> HttpResponse:
+    ticked = desk.ticked()
+    if len(ticked) != 2 or not all(visible.asset.content for visible in ticked):
+        return desk.refused(
+            "Tick exactly two analysed files to compare.", desk.back(desk.url("asset_changelist"))
+        )
+    first, second = ticked
+    return desk.page(
+        "compare",
+        f"{first.title} and {second.title}",
+        tab="assets",
+        comparison=compare(first, second, desk.sight),
+        first_image=desk.url("asset_preview", first.asset.pk),
+        second_image=desk.url("asset_preview", second.asset.pk),
+    )

@@ -1,0 +1,84 @@
+import base64
+
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from drf_spectacular.validation import validate_schema
+
+from provenance_plugin import access
+from provenance_plugin.models import Report, WorkerSighting
+
+from .pictures import TRUE_PARENTS, lineage, parents
+
+
+def test_a_program_pages_through_assets_and_reads_their_lineage(assets, client, monkeypatch):
+    monkeypatch.setattr(access, "PAGE_SIZE", 2)
+    User.objects.create_superuser("robot", password="secret")
+    client.defaults["HTTP_AUTHORIZATION"] = f"Basic {base64.b64encode(b'robot:secret').decode()}"
+    found, url = {}, "/api/assets/"
+    while url:
+        page = client.get(url).json()
+        for asset in page["results"]:
+            ancestors = client.get(f"/api/assets/{asset['id']}/").json()["ancestors"]
+            found[asset["name"]] = ancestors[0]["name"] if ancestors else None
+        url = page["next"]
+    assert found == TRUE_PARENTS
+    row = {"source": "gallery.Photo.image", "object_id": assets["cat.jpg"].object_id}
+    assert [asset["standing"] for asset in client.get("/api/assets/", row).json()["results"]] == ["alone"]
+
+
+def test_a_pending_asset_has_nulls_and_a_bad_query_gets_400(upload, admin_client):
+    upload("new.jpg", b"bytes")
+    (asset,) = admin_client.get("/api/assets/").json()["results"]
+    assert (asset["standing"], asset["sha256"]) == ("pending", None)
+    assert admin_client.get("/api/assets/?before=soon").status_code == 400
+
+
+def test_a_flag_is_decided_only_at_the_revision_that_was_seen(assets, admin_client):
+    case = admin_client.post("/api/cases/", {"asset": assets["master.jpg"].pk}, "application/json").json()
+    flag = admin_client.get("/api/flags/", {"case": case["id"], "state": "open"}).json()["results"][0]
+    outcome = {"outcome": "licensed", "revision": flag["revision"]}
+    replies = [
+        admin_client.post(f"/api/flags/{flag['id']}/decide/", outcome, "application/json") for _ in range(2)
+    ]
+    assert [reply.status_code for reply in replies] == [200, 409]
+    assert (replies[0].json()["outcome"], Report.objects.count()) == ("licensed", 1)
+
+
+def test_a_correction_is_made_refused_and_undone(assets, admin_client, drain, export):
+    def correct(kind):
+        body = {"kind": kind, "asset": assets["small.webp"].pk, "others": [assets["cat.jpg"].pk]}
+        return admin_client.post("/api/corrections/", body, "application/json")
+
+    (made,) = correct("parent").json()
+    drain()
+    assert parents(export())["cat.jpg"] == "small.webp"
+    assert correct("unrelated").status_code == 409
+    assert admin_client.delete(f"/api/corrections/{made['id']}/").status_code == 204
+    drain()
+    assert parents(export()) == TRUE_PARENTS
+
+
+def search(client):
+    return client.post("/api/search/", {"picture": SimpleUploadedFile("a.jpg", lineage()["cat.jpg"])})
+
+
+def test_a_search_is_answered_also_under_atomic_requests(
+    assets, running_worker, admin_client, settings, monkeypatch
+):
+    monkeypatch.setitem(settings.DATABASES["default"], "ATOMIC_REQUESTS", True)
+    assert [(hit["asset"]["name"], hit["relation"]) for hit in search(admin_client).json()] == [
+        ("cat.jpg", "identical")
+    ]
+
+
+def test_a_search_with_no_worker_is_an_error(assets, admin_client):
+    WorkerSighting.objects.all().delete()
+    assert search(admin_client).status_code == 503
+
+
+def test_the_schema_is_valid_openapi_and_complete(admin_client, capsys):
+    schema = admin_client.get("/api/schema/").json()
+    validate_schema(schema)
+    assert len(schema["paths"]) == 13
+    assert schema["servers"] == [{"url": "/api"}]
+    assert capsys.readouterr().err == ""  # where the generator complains of anything that it had to guess
