@@ -1,6 +1,6 @@
-"""Makes folders to time the product on."""
+"""Makes files to time the product on."""
 
-import argparse
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,62 +10,88 @@ from PIL import Image, ImageOps
 from provenance_plugin.training import edits
 from provenance_plugin.training.photos import load_photo
 from provenance_plugin.training.recipes import EVERYDAY, apply_recipe, disguise
-from provenance_plugin.training.saving import reopen, save_jpeg
+from provenance_plugin.training.saving import encode, reopen, save_jpeg
 
+Maker = Callable[[Sequence[Path], int, Generator], Iterator[bytes]]
 _CELL = (500, 375)
-_CELLS = 8  # a side: 12 megapixels
+_LIGHT_EDITS = {
+    edit: weight for edit, weight in EVERYDAY.items() if edit not in (edits.hard_crop, edits.thumbnail)
+}
+_QUICK_EDITS = dict.fromkeys([edits.crop, edits.downscale, edits.mirror, edits.tone, edits.caption], 1.0)
 
 
-def copies(photos: list[Path], count: int, rng: Generator) -> list[bytes]:
+def shuffled_photos(folder: Path) -> list[Path]:
+    photos = sorted(folder.rglob("*.jpg"))
+    return [photos[index] for index in np.random.default_rng(0).permutation(len(photos))]
+
+
+def folder_of(make: Maker, count: int, photos: Sequence[Path], work: Path) -> Path:
+    """Made once, and kept under `work`. A file's name is its number."""
+    folder = work / f"{make.__name__}-{count}"
+    if not folder.exists():
+        unfinished = work / "unfinished" / folder.name
+        unfinished.mkdir(parents=True, exist_ok=True)
+        for number, file in enumerate(make(photos, count, np.random.default_rng(0))):
+            (unfinished / f"{number:05}.{'tif' if file.startswith(b'II') else 'jpg'}").write_bytes(file)
+        unfinished.rename(folder)
+    return folder
+
+
+def copies(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
     """Half of the files are in a pair: a photograph and a disguised copy of it."""
-    originals = photos[: count - count // 4]
-    disguised = (
-        disguise(load_photo(path), rng, load_photo(photos[-1 - at]))
-        for at, path in enumerate(originals[: count // 4])
-    )
-    return [path.read_bytes() for path in originals] + [save_jpeg(image, rng, 75) for image in disguised]
+    yield from (path.read_bytes() for path in photos[: count - count // 4])
+    for at, path in enumerate(photos[: count // 4]):
+        yield save_jpeg(disguise(load_photo(path), rng, load_photo(photos[-1 - at])), rng, 75)
 
 
-def camera(photos: list[Path], count: int, rng: Generator) -> list[bytes]:
+def _mosaic(photos: Sequence[Path], cells: int, rng: Generator) -> Image.Image:
+    mosaic = Image.new("RGB", (_CELL[0] * cells, _CELL[1] * cells))
+    for cell, index in enumerate(rng.permutation(len(photos))[: cells**2]):
+        corner = cell % cells * _CELL[0], cell // cells * _CELL[1]
+        mosaic.paste(ImageOps.fit(load_photo(photos[index]), _CELL), corner)
+    return mosaic
+
+
+def camera(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
     """Distinct 12-megapixel mosaics, at a camera's file size."""
-    files = []
-    for _ in range(count):
-        mosaic = Image.new("RGB", (_CELL[0] * _CELLS, _CELL[1] * _CELLS))
-        for cell, index in enumerate(rng.permutation(len(photos))[: _CELLS**2]):
-            corner = cell % _CELLS * _CELL[0], cell // _CELLS * _CELL[1]
-            mosaic.paste(ImageOps.fit(load_photo(photos[index]), _CELL), corner)
-        files.append(save_jpeg(mosaic, rng, 92))
-    return files
+    return (save_jpeg(_mosaic(photos, 8, rng), rng, 92) for _ in range(count))
 
 
-def family(photos: list[Path], count: int, rng: Generator) -> list[bytes]:
-    """Versions of one photograph, each made from a random earlier one."""
-    recipe = {
-        edit: weight for edit, weight in EVERYDAY.items() if edit not in (edits.hard_crop, edits.thumbnail)
-    }
+def camera_families(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
+    """Fifteen files for each mosaic: itself, nine edits, and five more of nearly 12 megapixels."""
+    for master in camera(photos, count // 15, rng):
+        files = [master]
+        for _ in range(9):
+            parent = reopen(files[rng.integers(len(files))])
+            files.append(save_jpeg(apply_recipe(parent, rng, _QUICK_EDITS, 1).image, rng, 88))
+        yield from files
+        for trim in range(3, 18, 3):
+            yield save_jpeg(reopen(master).crop((trim, trim, 3999, 2999)), rng, 90)
+
+
+def master(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
+    """A 204-megapixel scan as a compressed TIFF, an edit of nearly that size, and a web copy."""
+    scan = _mosaic(photos, 33, rng)
+    yield encode(scan, "TIFF", compression="tiff_lzw")
+    yield encode(
+        scan.transform((16_000, 12_000), Image.Transform.EXTENT, (101, 53, 16_101, 12_053)),
+        "JPEG",
+        quality=90,
+    )
+    yield encode(scan.reduce(8), "JPEG", quality=85)
+
+
+def family_parents(count: int) -> list[int]:
+    """From the second file on. Early files are copied most, as in life; it also keeps the depth plausible."""
+    return [
+        int(files * chance**3) for files, chance in enumerate(np.random.default_rng(1).random(count - 1), 1)
+    ]
+
+
+def family(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
+    """Versions of one photograph."""
     files = [photos[0].read_bytes()]
-    while len(files) < count:
-        # Early files are copied most, as in life; it also keeps the depth plausible.
-        parent = reopen(files[int(len(files) * rng.random() ** 3)])
-        files.append(save_jpeg(apply_recipe(parent, rng, recipe, 1).image, rng, int(rng.integers(70, 96))))
-    return files
-
-
-def main() -> None:
-    kinds = {kind.__name__: kind for kind in (copies, camera, family)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=kinds)
-    parser.add_argument("count", type=int)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("out", type=Path)
-    options = parser.parse_args()
-    rng = np.random.default_rng(0)
-    photos = sorted(options.photos.rglob("*.jpg"))
-    options.out.mkdir(parents=True)
-    shuffled = [photos[index] for index in rng.permutation(len(photos))]
-    for number, file in enumerate(kinds[options.kind](shuffled, options.count, rng)):
-        (options.out / f"{number:05}.jpg").write_bytes(file)
-
-
-if __name__ == "__main__":
-    main()
+    for parent in family_parents(count):
+        edited = apply_recipe(reopen(files[parent]), rng, _LIGHT_EDITS, 1).image
+        files.append(save_jpeg(edited, rng, int(rng.integers(70, 96))))
+    return iter(files)

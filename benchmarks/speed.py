@@ -1,103 +1,119 @@
-"""Times one folder through each interface: command line, scan, upload and admin; and a peer beside them."""
+"""Times the command line and the scan beside the peers, on inputs made from a folder of photographs."""
 
 import argparse
-import io
-import os
-import shlex
-import statistics
-import subprocess
+import json
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
-import django
-from PIL import Image
+from . import inputs
+from .timing import run, say
 
-_UPLOADS = 10
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def time_command(title: str, command: Sequence[str | Path]) -> None:
-    elapsed = seconds(partial(subprocess.run, command, check=True, capture_output=True))
-    print(f"{title}: {elapsed:.2f} s", flush=True)
+_PROVENANCE = Path(sys.executable).with_name("provenance")
+_SETTINGS = (
+    "import django; from django.conf import settings; settings.configure(INSTALLED_APPS={}); django.setup()"
+)
+_DJANGO = [f"django.contrib.{app}" for app in ("admin", "auth", "contenttypes")]
+_FORGET = "Asset.objects.all().delete()"  # as in a library that was there before the plugin
 
 
-def report(title: str, times: Sequence[float]) -> None:
-    print(
-        f"{title}: median {statistics.median(times) * 1e3:.1f} ms, slowest {max(times) * 1e3:.1f} ms",
-        flush=True,
+def time_start_up(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    def best(*command: str | Path) -> float:
+        return min(run(*command).seconds for _ in range(5))
+
+    say("provenance --help", f"{best(_PROVENANCE, '--help'):.2f} s")
+    without, with_it = (
+        best(sys.executable, "-c", _SETTINGS.format(apps))
+        for apps in (_DJANGO, [*_DJANGO, "provenance_plugin"])
     )
+    say("added to Django's start-up", f"{with_it - without:.2f} s")
 
 
-def time_site(folder: Path, uploads: int) -> None:
-    django.setup()
-    from django.contrib.auth.models import User
-    from django.core.files.base import ContentFile
-    from django.core.management import call_command
-    from django.test import Client
+def time_copies(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    _side_by_side(inputs.folder_of(inputs.copies, 1200, photos, options.work_dir), options)
 
-    from django_app.library.models import Picture
-    from provenance_plugin import hooks
-    from provenance_plugin.models import Asset
-    from provenance_plugin.pipeline.worker import Worker
 
-    call_command("migrate", verbosity=0)
-    call_command("import_pictures", folder, verbosity=0)
-    Asset.objects.all().delete()  # as in a library that was there before the plugin
-    for title in ("provenance_scan", "provenance_scan, unchanged"):
-        time_command(title, [sys.executable, "manage.py", "provenance_scan"])
+def time_camera(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    _side_by_side(inputs.folder_of(inputs.camera, 300, photos, options.work_dir), options)
 
-    worker = Worker()
-    worker.engine.warm_up()
 
-    def analyse() -> None:
-        while worker.step():
-            pass
+def time_growth(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    for count in (400, 4000):
+        folder = inputs.folder_of(inputs.copies, count, photos, options.work_dir)
+        say(f"provenance analyze, {count} files", f"{run(_PROVENANCE, 'analyze', folder).seconds:.1f} s")
 
-    in_hook, until_analysed = [], []
-    for path in sorted(folder.iterdir())[:uploads]:
-        image, buffer = Image.open(path).convert("RGB"), io.BytesIO()
-        image.crop((3, 5, image.width - 20, image.height - 20)).save(buffer, "JPEG", quality=88)
-        picture = Picture.objects.create(title="Upload", file=ContentFile(buffer.getvalue(), "upload.jpg"))
-        in_hook.append(seconds(partial(hooks.on_change, picture, "default")))
-        until_analysed.append(seconds(analyse))
-    report("added to the upload request", in_hook)
-    report("a cropped copy's analysis, on a warm worker", until_analysed)
 
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(User.objects.create_superuser("benchmark"))
-    for page in ("provenance_plugin/family/", "library/picture/", f"library/picture/{picture.pk}/change/"):
-        if client.get(f"/admin/{page}").status_code != 200:
-            sys.exit(f"{page} did not load")
-        report(page, [seconds(partial(client.get, f"/admin/{page}")) for _ in range(10)])
+def time_master(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    finished = run(_PROVENANCE, "analyze", inputs.folder_of(inputs.master, 3, photos, options.work_dir))
+    say(finished.output.strip(), f"{finished.seconds:.1f} s, at most {finished.peak_megabytes:.0f} MB")
+
+
+def time_family(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    result = options.work_dir / "family.json"
+    folder = inputs.folder_of(inputs.family, 1000, photos, options.work_dir)
+    finished = run(_PROVENANCE, "analyze", folder, "--json", result)
+    images = json.loads(result.read_text())["images"]
+    truth = [None, *(f"{parent:05}.jpg" for parent in inputs.family_parents(1000))]
+    right = [image["parent"] == parent for image, parent in zip(images, truth, strict=True)]
+    sure = [
+        is_right for image, is_right in zip(images, right, strict=True) if image.get("confidence", 0) >= 0.9
+    ]
+    say(
+        "1,000 versions",
+        f"{finished.seconds:.0f} s, {len({image['tree'] for image in images})} trees, root right: {right[0]}",
+    )
+    say("parents right", f"{sum(right[1:])} of 999; of the {len(sure)} confident, {sum(sure)}")
+
+
+def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
+    count = len(list(folder.iterdir()))
+    for peer in ("imagededup", "pdq"):
+        finished = run(options.peer_python, Path(__file__).with_name("peers.py"), peer, folder)
+        say(
+            peer,
+            f"{finished.seconds:.1f} s; describes {count / float(finished.output.split()[-1]):.1f} files/s",
+        )
+    say("provenance analyze", f"{run(_PROVENANCE, 'analyze', folder).seconds:.1f} s")
+    spent = json.loads(run(sys.executable, "-m", "benchmarks.stages", folder).output)
+    say("decode, describe and index", f"{count / spent['describe']:.1f} files/s")
+    for title, names in {
+        "stages": [n for n in spent if "/" not in n],
+        "matching": [n for n in spent if "/" in n],
+    }.items():
+        total = sum(spent[name] for name in names)
+        say(title, ", ".join(f"{name.rpartition('/')[2]} {spent[name] / total:.0%}" for name in names))
+    with tempfile.TemporaryDirectory() as data:
+        site = {"DATA_DIR": data, "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+        for setup in (["migrate"], ["import_pictures", str(folder)], ["shell", "-c", _FORGET]):
+            run(sys.executable, "manage.py", *setup, environment=site)
+        finished = run(sys.executable, "manage.py", "provenance_scan", environment=site)
+        say(
+            "provenance_scan, on SQLite",
+            f"{finished.seconds:.1f} s, at most {finished.peak_megabytes:.0f} MB",
+        )
+
+
+PARTS = {
+    "start-up": time_start_up,
+    "copies": time_copies,
+    "camera": time_camera,
+    "growth": time_growth,
+    "master": time_master,
+    "family": time_family,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--peer", help="a command to time on the same files; {} stands for the folder")
-    parser.add_argument("--uploads", type=int, default=_UPLOADS)
-    parser.add_argument("--site-only", action="store_true", help="leave out the command line")
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--peer-python", default=sys.executable, help="one that has the `benchmarks` extra")
+    parser.add_argument("--work-dir", type=Path, default=Path("var/benchmarks"), help="where inputs are kept")
     options = parser.parse_args()
-    provenance = Path(sys.executable).with_name("provenance")
-    if options.peer:
-        time_command("peer", [word.replace("{}", str(options.folder)) for word in shlex.split(options.peer)])
-    if not options.site_only:
-        time_command("provenance --help", [provenance, "--help"])
-        time_command("provenance analyze", [provenance, "analyze", options.folder])
-    with tempfile.TemporaryDirectory() as data:
-        os.environ.update(
-            DATA_DIR=data, DJANGO_SETTINGS_MODULE="django_app.settings", DATABASE_URL="", CELERY_BROKER_URL=""
-        )
-        time_site(options.folder, options.uploads)
+    for name in options.only or PARTS:
+        print(name, flush=True)
+        PARTS[name](inputs.shuffled_photos(options.photos), options)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """Trains the lineage network to give the true tree the highest probability among all trees."""
 
+from functools import partial
+from typing import cast
+
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -7,7 +10,7 @@ from torch import Tensor
 
 from ..engine.hardware import best_device
 from ..engine.lineage.branching import best_parents
-from ..engine.networks.lineage import LineageNetwork
+from ..engine.networks.lineage import LineageNetwork, Member
 from .measured_trees import measured_trees
 from .run import Run
 from .tree_batches import Batch
@@ -24,24 +27,36 @@ def train_lineage(run: Run) -> dict[str, float]:
     torch.manual_seed(run.seed)
     network = LineageNetwork()
     evidence = np.concatenate([pair for tree in trees for pair in tree.evidence.values()]).astype(np.float32)
-    network.centre.copy_(torch.from_numpy(evidence.mean(0)))
-    network.spread.copy_(torch.from_numpy(evidence.std(0) + 0.02))
+    members = cast(list[Member], list(network.members))
+    for member in members:
+        member.centre.copy_(torch.from_numpy(evidence.mean(0)))
+        member.spread.copy_(torch.from_numpy(evidence.std(0) + 0.02))
     run.load_start("lineage", network)
 
-    def loss(rng: Generator) -> Tensor:
+    def loss(number: int, rng: Generator) -> Tensor:
+        member, rng = members[number], rng.spawn(number + 1)[number]
         batch = Batch([trees[index] for index in rng.integers(len(trees), size=BATCH)], rng, run.left_out)
         # An offset in each measure stands in for the encoders and resamplers that we do not simulate.
-        batch.evidence += 0.03 * network.spread * torch.randn_like(network.spread)
+        batch.evidence += 0.03 * member.spread * torch.randn_like(member.spread)
         with torch.autocast(best_device().type, torch.bfloat16):
-            scores = batch.score(network)
+            scores = batch.score(member)
         return batch.loss(scores)
 
-    run.fit("lineage", network, loss, run.scaled(STEPS), learning_rate=2e-3, weight_decay=0.2)
+    for number, member in enumerate(members):
+        run.fit(
+            f"lineage{number}",
+            member,
+            partial(loss, number),
+            run.scaled(STEPS),
+            learning_rate=2e-3,
+            weight_decay=0.2,
+        )
+    network.to(best_device())
     held_out = Batch(held_out_trees * 4, np.random.default_rng(run.seed), run.left_out)
     with torch.no_grad():
         scores = held_out.score(network)
         network.temperature.fill_(
-            min(np.arange(1, 3, 0.05), key=lambda scale: float(held_out.surprise(scores, scale)))
+            min(np.arange(0.8, 3, 0.05), key=lambda scale: float(held_out.surprise(scores, scale)))
         )
         edges, roots = (side.cpu().numpy() for side in held_out.padded(scores.edges, scores.roots))
     run.save("lineage", network)

@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..engine.hardware import best_device
 from ..engine.lineage.branching import log_partition
-from ..engine.networks.lineage import DEPTHS, LineageNetwork, Scores
+from ..engine.networks.lineage import DEPTHS, Scores
 from ..engine.records import EDIT_KINDS
 from .measured_trees import MeasuredTree
 
@@ -85,7 +85,7 @@ class Batch:
         self.edits = _tensor([example.edits for example in examples])
         self.lineal = _tensor([example.lineal for example in examples])
 
-    def score(self, network: LineageNetwork) -> Scores:
+    def score(self, network: nn.Module) -> Scores:
         return network(self.evidence, self.ends, sum(self.sizes))
 
     def padded(self, edges: Tensor, roots: Tensor) -> tuple[Tensor, Tensor]:

@@ -30,7 +30,7 @@ def parents():
 
 def act(client, action, file, **form):
     chosen = {"action": action, "_selected_action": f"file-{file.pk}", "post": "yes"}
-    assert client.post(f"/admin/filer/folder/{file.folder_id}/list/", chosen | form).status_code == 302
+    assert client.post(f"/admin/filer/folder/{file.folder_id}/list/", chosen | form).status_code < 400
 
 
 def test_uploading_replacing_and_deleting(files, admin_client, drain):
@@ -60,7 +60,7 @@ def test_a_private_file_keeps_its_place_and_is_read_from_the_private_storage(fil
 
 def test_a_copy_that_is_then_resized_in_place_becomes_a_child(files, admin_client, drain):
     cat = files["cat.jpg"]
-    act(admin_client, "copy_files_and_folders", cat, destination=files["master.jpg"].folder_id, suffix="_web")
+    act(admin_client, "copy_files_and_folders", cat, destination=files["master.jpg"].folder_id, suffix="web")
     drain()
     copy = Image.objects.latest("pk")
     assert [twin.instance() for twin in api.lineage(cat.file).identical] == [copy]

@@ -17,6 +17,7 @@ from ..records import EDIT_KINDS
 DEPTHS = 5  # the last stands for all deeper ones
 _WIDTH = 96
 _ROUNDS = 3
+_MEMBERS = 3
 _SCORE_LIMIT = 14.0
 
 
@@ -59,16 +60,14 @@ class _Round(MessagePassing):  # type: ignore[misc]
         return nn.functional.silu(self.to_message(pair))
 
 
-class LineageNetwork(nn.Module):
+class Member(nn.Module):
     centre: Tensor
     spread: Tensor
-    temperature: Tensor  # fitted after training, so that confidences are calibrated
 
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(EVIDENCE_WIDTH))
         self.register_buffer("spread", torch.ones(EVIDENCE_WIDTH))
-        self.register_buffer("temperature", torch.ones(()))
         self.encode = nn.Sequential(nn.Dropout(0.05), _mlp(3 * EVIDENCE_WIDTH, 2 * _WIDTH, _WIDTH))
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
         self.read_edge = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 2 + len(EDIT_KINDS)))
@@ -84,11 +83,26 @@ class LineageNetwork(nn.Module):
         for one_round in self.rounds:
             nodes, edges = one_round(nodes, edges, ends)
         by_edge, by_node = self.read_edge(edges).float(), self.read_node(nodes).float()
-        lineal = (by_edge[:, 1] + _reverse(by_edge[:, 1])) / self.temperature
-        return Scores(
-            self._bound(by_edge[:, 0]), self._bound(by_node[:, 0]), lineal, by_node[:, 1:], by_edge[:, 2:]
-        )
+        lineal = by_edge[:, 1] + _reverse(by_edge[:, 1])
+        return Scores(_bound(by_edge[:, 0]), _bound(by_node[:, 0]), lineal, by_node[:, 1:], by_edge[:, 2:])
 
-    def _bound(self, scores: Tensor) -> Tensor:
-        """Keeps the matrix-tree determinant well conditioned."""
-        return _SCORE_LIMIT * torch.tanh(3 * scores / _SCORE_LIMIT) / self.temperature
+
+def _bound(scores: Tensor) -> Tensor:
+    """Keeps the matrix-tree determinant well conditioned."""
+    return _SCORE_LIMIT * torch.tanh(3 * scores / _SCORE_LIMIT)
+
+
+class LineageNetwork(nn.Module):
+    """The mean of a few members. Each alone errs on different close calls, and they cost little to run."""
+
+    temperature: Tensor  # fitted after training, so that confidences are calibrated
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("temperature", torch.ones(()))
+        self.members = nn.ModuleList(Member() for _ in range(_MEMBERS))
+
+    def forward(self, evidence: Tensor, ends: Tensor, files: int) -> Scores:
+        opinions = (member(evidence, ends, files) for member in self.members)
+        edges, roots, lineal, *rest = (torch.stack(scores).mean(0) for scores in zip(*opinions, strict=True))
+        return Scores(edges / self.temperature, roots / self.temperature, lineal / self.temperature, *rest)
