@@ -77,7 +77,7 @@ def analyze_folder(
         digests |= read
         skipped |= unread
 
-    for batch in _in_batches([held.picture for held in library.held.values()], 32, "Comparing", progress):
+    for batch in _in_batches([held.picture for held in library.held.values()], 96, "Comparing", progress):
         library.match(batch)
     skipped |= {
         name: reason_for(FileChanged(digest))

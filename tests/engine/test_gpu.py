@@ -12,7 +12,9 @@ from tests.pictures import TRUE_PARENTS, lineage, parents, write_files
 
 def assert_same(ours, theirs):
     assert parents(ours) == parents(theirs) == TRUE_PARENTS
-    scores = [{(match["a"], match["b"]): match["score"] for match in result["matches"]} for result in (ours, theirs)]
+    scores = [
+        {(match["a"], match["b"]): match["score"] for match in result["matches"]} for result in (ours, theirs)
+    ]
     assert scores[0] == pytest.approx(scores[1], abs=0.005)
 
 

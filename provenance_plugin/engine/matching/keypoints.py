@@ -1,5 +1,6 @@
 """Registers two pictures by SIFT keypoints, through mirroring, negatives, rotation and perspective."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -19,8 +20,7 @@ _FEWEST_INLIERS = 4
 _CELLS = np.arange(128).reshape(4, 4, 8)
 _MIRRORED = _CELLS[::-1, :, -np.arange(8)].ravel()
 _NEGATED = _CELLS[::-1, ::-1].ravel()
-_VARIANTS = ((False, False), (True, False), (False, True), (True, True))  # mirrored, negative
-_ORDERS = np.stack([_CELLS.ravel(), _MIRRORED, _NEGATED, _MIRRORED[_NEGATED]])
+_HALVES = np.stack([np.arange(64), _MIRRORED[:64]])  # mirroring swaps the two
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Keypoints:
     size: Size
     places: np.ndarray  # (N,) complex, x + iy
     frames: np.ndarray  # (N,) complex: each keypoint's diameter and direction
-    descriptors: np.ndarray  # (N, 128) uint8, RootSIFT
+    descriptors: np.ndarray  # (128, N) uint8, RootSIFT
 
 
 @dataclass(frozen=True)
@@ -45,22 +45,19 @@ def find_keypoints(grey: Image.Image) -> Keypoints:
     sift = cv2.SIFT.create(_MOST_KEYPOINTS, contrastThreshold=0.008, sigma=1.4, enable_precise_upscale=True)
     found, descriptors = sift.detectAndCompute(pixels, None)
     if not found:
-        return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((0, 128), np.uint8))
+        return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((128, 0), np.uint8))
     x, y, diameter, degrees = np.array([(*point.pt, point.size, point.angle) for point in found]).T
     roots = np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(min=1))
-    packed = (roots * 512).round().clip(max=255).astype(np.uint8)
+    packed = (roots * 512).round().clip(max=255).T.astype(np.uint8, order="C")
     return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), packed)
 
 
 def register_by_keypoints(a: Keypoints, b: Keypoints, try_negative: bool) -> Registration | None:
     if min(len(a.places), len(b.places)) < _FEWEST_INLIERS:
         return None
-    descriptors_a, descriptors_b = (side.descriptors.astype(np.float32) / 512 for side in (a, b))
     best = None
-    for (mirrored, negative), order in zip(_VARIANTS, _ORDERS, strict=True):
-        if negative and not try_negative:
-            break
-        in_a, in_b = _distinctive_pairs(descriptors_a[:, order] @ descriptors_b.T)
+    for mirrored, negative, similarity in _similarities(a, b, try_negative):
+        in_a, in_b = _distinctive_pairs(similarity)
         if len(in_a) < max(_FEWEST_INLIERS, best.inliers if best else 0):
             continue
         places, frames = a.places[in_a], a.frames[in_a] * (-1 if negative else 1)
@@ -74,6 +71,25 @@ def register_by_keypoints(a: Keypoints, b: Keypoints, try_negative: bool) -> Reg
             if inliers > 0.3 * min(len(a.places), len(b.places)):
                 break
     return best
+
+
+def _similarities(a: Keypoints, b: Keypoints, try_negative: bool) -> Iterator[tuple[bool, bool, np.ndarray]]:
+    """Whether `a` is mirrored, whether it is negative, and the cosines between the two sets of keypoints.
+
+    Mirroring keeps the sum of a descriptor's halves and negates their difference, so two products of half
+    the size give both the plain and the mirrored cosines.
+    """
+
+    def sum_and_difference(descriptors: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first, second = descriptors[order].astype(np.float32)
+        return first + second, first - second
+
+    theirs = [part * np.float32(0.5 / 512**2) for part in sum_and_difference(b.descriptors, _HALVES)]
+    for negative in (False, True)[: 1 + try_negative]:
+        ours = sum_and_difference(a.descriptors, _NEGATED[_HALVES] if negative else _HALVES)
+        kept, negated = (one.T @ other for one, other in zip(ours, theirs, strict=True))
+        yield False, negative, kept + negated
+        yield True, negative, np.subtract(kept, negated, out=kept)
 
 
 def _distinctive_pairs(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from ..decoding import LARGE_PIXELS, decode
 from ..describing import vector_of
 from ..errors import FileChanged
 from ..files import digest_of
-from ..hardware import best_device, infer
+from ..hardware import best_device, core_count, infer
 from ..library import Held, Pair
 from ..lineage.evidence import FullPicture, measure
 from ..networks.shots import SeparateShots
@@ -24,7 +25,7 @@ from ..preview import open_preview
 from ..records import Digest, Verdict
 from .pair_view import Landmarks, PairView, find_lead, view_pair
 
-_BATCH = 128
+_BATCH = 512
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
 _KEPT_LANDMARKS = 2500  # about 90 kB each
 _KEPT_PIXELS = 100_000_000
@@ -85,8 +86,11 @@ class Verifier:
             network_inputs(self._network.trunk, view, [held[end].picture.preview for end in pair])
             for pair, view in views.items()
         ]
-        inputs = (np.stack(column) for column in zip(*rows, strict=True))
-        probabilities = infer(self._network, self._device, *inputs).double().softmax(1).tolist()
+        # A GPU takes them all at once, and a CPU a share for each core.
+        shares = 1 if self._device.type == "cuda" else min(len(rows), core_count())
+        columns = (np.array_split(np.stack(column), shares) for column in zip(*rows, strict=True))
+        logits = self._threads.map(partial(infer, self._network, self._device), *columns)
+        probabilities = torch.cat(list(logits)).double().softmax(1).tolist()
         return [
             Verdict(*pair, derivative, same_scene, alignment=tuple(view.alignment.ravel().tolist()))
             for (pair, view), (_, same_scene, derivative) in zip(views.items(), probabilities, strict=True)

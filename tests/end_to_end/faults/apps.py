@@ -1,5 +1,6 @@
 """Traps for workers. A test sets one by creating a file in DATA_DIR, and one worker springs it."""
 
+import faulthandler
 import os
 import signal
 import time
@@ -29,6 +30,7 @@ def trap(owner, attribute, stage):
         if springs(f"kill-{stage}"):
             os.kill(os.getpid(), signal.SIGKILL)
         if springs(f"pause-{stage}"):
+            faulthandler.cancel_dump_traceback_later()  # however long the test takes, this is no hang
             while not springs("resume"):
                 time.sleep(0.02)
         return result
