@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from provenance_plugin.training import edits
 from provenance_plugin.training.photos import load_photo
-from provenance_plugin.training.recipes import EVERYDAY, apply_recipe, disguise
+from provenance_plugin.training.recipes import EVERYDAY, Recipe, apply_recipe, disguise
 from provenance_plugin.training.saving import encode, reopen, save_jpeg
 
 Maker = Callable[[Sequence[Path], int, Generator], Iterator[bytes]]
@@ -17,7 +17,9 @@ _CELL = (500, 375)
 _LIGHT_EDITS = {
     edit: weight for edit, weight in EVERYDAY.items() if edit not in (edits.hard_crop, edits.thumbnail)
 }
-_QUICK_EDITS = dict.fromkeys([edits.crop, edits.downscale, edits.mirror, edits.tone, edits.caption], 1.0)
+_QUICK_EDITS: Recipe = dict.fromkeys(
+    [edits.crop, edits.downscale, edits.mirror, edits.tone, edits.caption], 1.0
+)
 
 
 def shuffled_photos(folder: Path) -> list[Path]:
@@ -42,6 +44,17 @@ def copies(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes
     yield from (path.read_bytes() for path in photos[: count - count // 4])
     for at, path in enumerate(photos[: count // 4]):
         yield save_jpeg(disguise(load_photo(path), rng, load_photo(photos[-1 - at])), rng, 75)
+
+
+def quarters(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
+    """As `copies`, from enlarged quarters of the photographs, of which there are enough for 10,000 files."""
+    for number in range(count - count // 4):
+        photo, corner = load_photo(photos[number % len(photos)]), number // len(photos)
+        left, top = corner % 2 * photo.width // 2, corner // 2 * photo.height // 2
+        quarter = photo.resize(photo.size, box=(left, top, left + photo.width // 2, top + photo.height // 2))
+        yield save_jpeg(quarter, rng, 85)
+        if number % 3 == 0:
+            yield save_jpeg(apply_recipe(quarter, rng, EVERYDAY, 2).image, rng, 75)
 
 
 def _mosaic(photos: Sequence[Path], cells: int, rng: Generator) -> Image.Image:

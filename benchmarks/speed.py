@@ -5,10 +5,11 @@ import json
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from . import inputs
-from .timing import run, say
+from .timing import run, say, seconds
 
 _PROVENANCE = Path(sys.executable).with_name("provenance")
 _SETTINGS = (
@@ -39,14 +40,16 @@ def time_camera(photos: Sequence[Path], options: argparse.Namespace) -> None:
 
 
 def time_growth(photos: Sequence[Path], options: argparse.Namespace) -> None:
-    for count in (400, 4000):
-        folder = inputs.folder_of(inputs.copies, count, photos, options.work_dir)
-        say(f"provenance analyze, {count} files", f"{run(_PROVENANCE, 'analyze', folder).seconds:.1f} s")
+    for count in (1000, 10_000):
+        _time_scan(inputs.folder_of(inputs.quarters, count, photos, options.work_dir))
 
 
 def time_master(photos: Sequence[Path], options: argparse.Namespace) -> None:
     finished = run(_PROVENANCE, "analyze", inputs.folder_of(inputs.master, 3, photos, options.work_dir))
-    say(finished.output.strip(), f"{finished.seconds:.1f} s, at most {finished.peak_megabytes:.0f} MB")
+    say(
+        finished.output.strip(),
+        f"{finished.seconds:.1f} s, at most {finished.megabytes_by_fifths[-1]:.0f} MB",
+    )
 
 
 def time_family(photos: Sequence[Path], options: argparse.Namespace) -> None:
@@ -66,6 +69,21 @@ def time_family(photos: Sequence[Path], options: argparse.Namespace) -> None:
     say("parents right", f"{sum(right[1:])} of 999; of the {len(sure)} confident, {sum(sure)}")
 
 
+def time_verifier(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    """ST-CCNN alone, with the paper's trunk, on a GPU if there is one. Its speed needs no trained weights."""
+    import numpy as np
+
+    from provenance_plugin.engine.hardware import best_device, infer
+    from provenance_plugin.engine.networks.stccnn import STCCNN
+    from provenance_plugin.engine.records import TrunkName, Variant
+
+    device = best_device()
+    pairs = 512 if device.type == "cuda" else 8
+    network, nothing = STCCNN(TrunkName.RESNET34, Variant.FULL).to(device).eval(), np.empty((pairs, 0))
+    judge = partial(infer, network, device, np.zeros((pairs, 6, 224, 224), np.uint8), nothing, nothing)
+    say(f"ResNet34 trunk on {device}", f"{pairs / min(seconds(judge) for _ in range(4)):.0f} pairs/s")
+
+
 def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
     count = len(list(folder.iterdir()))
     for peer in ("imagededup", "pdq"):
@@ -83,14 +101,19 @@ def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
     }.items():
         total = sum(spent[name] for name in names)
         say(title, ", ".join(f"{name.rpartition('/')[2]} {spent[name] / total:.0%}" for name in names))
+    _time_scan(folder)
+
+
+def _time_scan(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as data:
         site = {"DATA_DIR": data, "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
         for setup in (["migrate"], ["import_pictures", str(folder)], ["shell", "-c", _FORGET]):
             run(sys.executable, "manage.py", *setup, environment=site)
         finished = run(sys.executable, "manage.py", "provenance_scan", environment=site)
+        course = ", ".join(f"{megabytes:.0f}" for megabytes in finished.megabytes_by_fifths)
         say(
-            "provenance_scan, on SQLite",
-            f"{finished.seconds:.1f} s, at most {finished.peak_megabytes:.0f} MB",
+            f"provenance_scan of {folder.name}, on SQLite",
+            f"{finished.seconds:.1f} s; peak MB by each fifth of that: {course}",
         )
 
 
@@ -101,6 +124,7 @@ PARTS = {
     "growth": time_growth,
     "master": time_master,
     "family": time_family,
+    "verifier": time_verifier,
 }
 
 

@@ -1,16 +1,19 @@
 import os
+import re
+import select
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from statistics import median, quantiles
 from typing import NamedTuple
-
-import numpy as np
 
 
 class Finished(NamedTuple):
     seconds: float
-    peak_megabytes: float
+    megabytes_by_fifths: list[float]  # its peak memory, as it stood after each fifth of its time
     output: str
 
 
@@ -21,19 +24,37 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> Finished:
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command,
-        env=os.environ | dict(environment or {}),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-    ) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return Finished(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    peaks, start = [0.0], time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(
+            command, env=os.environ | dict(environment or {}), stdout=output, stderr=errors
+        )
+        while not _has_ended(process, within=0.1):
+            peaks.append(max(peaks[-1], megabytes("VmHWM", process.pid)))
+        elapsed = time.perf_counter() - start
+        for file in (output, errors):
+            file.seek(0)
+        if process.returncode:
+            sys.exit(errors.read())
+        return Finished(
+            elapsed, [peaks[(len(peaks) - 1) * fifth // 5] for fifth in range(1, 6)], output.read()
+        )
+
+
+def _has_ended(process: subprocess.Popen[bytes], within: float) -> bool:
+    """`Popen.wait` polls, which would blur short times."""
+    with open(os.pidfd_open(process.pid), "rb") as handle:  # noqa: PTH123
+        return bool(select.select([handle], [], [], within)[0]) and process.wait() is not None
+
+
+def megabytes(field: str, process: int | str = "self") -> float:
+    found = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[0]) / 1024 if found else 0
+
+
+def slow_end(times: Sequence[float]) -> float:
+    """What 95% are within."""
+    return quantiles(times, n=20, method="inclusive")[-1]
 
 
 def say(title: str, figure: str) -> None:
@@ -41,5 +62,7 @@ def say(title: str, figure: str) -> None:
 
 
 def say_spread(title: str, times: Sequence[float]) -> None:
-    median, slow = np.quantile(times, (0.5, 0.95)) * 1e3
-    say(title, f"median {median:.1f} ms, 95% within {slow:.1f} ms, of {len(times)}")
+    say(
+        title,
+        f"median {median(times) * 1e3:.1f} ms, 95% within {slow_end(times) * 1e3:.1f} ms, of {len(times)}",
+    )

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from django.core.files.storage import FileSystemStorage
-from django.db.models import Q
 
 from .models import MOST_CRASHES, Asset, Content, Standing, afresh, exclusively
 from .sources import FieldSource, field_sources, sources
@@ -25,14 +24,13 @@ def differences() -> Iterator[tuple[str, int, set[str]]]:
     """A chunk at a time: a source, how many rows were gone through, and the ids of those that differ."""
     untracked = set(Asset.objects.order_by().values_list("source", flat=True).distinct()) - sources().keys()
     for label in untracked:
-        for object_ids in _object_ids(label, Q()):
+        for object_ids in _object_ids(label):
             yield label, 0, object_ids
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
         for source in field_sources().values():
             for files in _files(source):
                 yield source.label, len(files), _changed(source, files, threads)
-            # A protected asset outlives its file, and is already known to have none.
-            for object_ids in _object_ids(source.label, ~Q(standing=Standing.NOT_A_PICTURE, name="")):
+            for object_ids in _object_ids(source.label):
                 yield (
                     source.label,
                     0,
@@ -73,9 +71,10 @@ def _files(source: FieldSource) -> Iterator[dict[str, StoredFile | None]]:
         rest = in_order.filter(pk__gt=chunk[-1][0])
 
 
-def _object_ids(label: str, among: Q) -> Iterator[set[str]]:
-    assets = Asset.objects.filter(among, source=label).order_by("object_id")
-    rest = in_order = assets.values_list("object_id", flat=True)
+def _object_ids(label: str) -> Iterator[set[str]]:
+    """Not of protected assets that are already known to have lost their file."""
+    assets = Asset.objects.filter(source=label).exclude(standing=Standing.NOT_A_PICTURE, name="")
+    rest = in_order = assets.order_by("object_id").values_list("object_id", flat=True)
     while chunk := list(rest[:_CHUNK]):
         yield set(chunk)
         rest = in_order.filter(object_id__gt=chunk[-1])

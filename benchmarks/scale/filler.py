@@ -56,7 +56,8 @@ class Mixture:
         clustering = faiss.Kmeans(real.shape[1], _CLUSTERS, seed=0, min_points_per_centroid=1)
         clustering.train(real)
         self._labels = clustering.index.search(real, 1)[1][:, 0]
-        self._centres, residuals = clustering.centroids, real - clustering.centroids[self._labels]
+        self._centres = np.asarray(clustering.centroids)
+        residuals = real - self._centres[self._labels]
         shared = np.cov(residuals.T)
         self._shapes = {}
         for label in set(self._labels):

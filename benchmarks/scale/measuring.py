@@ -27,7 +27,7 @@ from provenance_plugin.pipeline.worker import Worker
 
 from .. import inputs
 from ..servers import wait_for
-from ..timing import run, say, say_spread, seconds
+from ..timing import run, say, say_spread, seconds, slow_end
 from . import filler
 
 _PAIRS = 1000
@@ -58,7 +58,8 @@ class Bench:
         self.client.force_login(User.objects.create_superuser("benchmark"))
 
     def _describe(self, paths: Sequence[Path]) -> list[Picture]:
-        library, digests = FolderLibrary(self.worker.engine), {}
+        library = FolderLibrary(self.worker.engine)
+        digests: dict[str, str] = {}
         for start in range(0, len(paths), 100):
             digests |= library.read({str(path): opener_for(path) for path in paths[start : start + 100]})[0]
         return [library.held[digests[str(path)]].picture for path in paths]
@@ -187,9 +188,7 @@ class Bench:
         groups = {"/admin/provenance_plugin/": ours, "/api/": reads, "/admin/library/picture/": hosts}
         for prefix, pages in groups.items():
             slow = {
-                page: float(
-                    np.quantile([seconds(partial(self._get, prefix + page)) for _ in range(21)][1:], 0.95)
-                )
+                page: slow_end([seconds(partial(self._get, prefix + page)) for _ in range(21)][1:])
                 for page in pages.split()
             }
             slowest = sorted(slow, key=lambda page: -slow[page])[:4]
@@ -230,5 +229,8 @@ def measure(photos: Sequence[Path], sizes: Sequence[int], work: Path) -> None:
         bench.time_pages()
         if size <= _LARGEST_RESCAN:
             finished = run(sys.executable, "manage.py", "provenance_scan")
-            say("an unchanged rescan", f"{finished.seconds:.1f} s, at most {finished.peak_megabytes:.0f} MB")
+            say(
+                "an unchanged rescan",
+                f"{finished.seconds:.1f} s, at most {finished.megabytes_by_fifths[-1]:.0f} MB",
+            )
     bench.say_bytes_stored()

@@ -1,13 +1,8 @@
 """Starts a worker, and prints the seconds until its index is loaded and the megabytes that it then holds."""
 
-import re
 import time
-from pathlib import Path
 
-
-def resident_megabytes() -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
+from ..timing import megabytes
 
 if __name__ == "__main__":
     start = time.perf_counter()
@@ -18,6 +13,6 @@ if __name__ == "__main__":
 
     worker = start_worker()
     worker.engine.warm_up()
-    without_index = resident_megabytes()
+    without_index = megabytes("VmRSS")
     worker.warm_up()
-    print(time.perf_counter() - start, without_index, resident_megabytes())
+    print(time.perf_counter() - start, without_index, megabytes("VmRSS"))

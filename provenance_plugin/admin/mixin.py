@@ -11,7 +11,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from ..workspace.desk import Desk
-from ..workspace.embedding import assets_of_rows, render_cell, render_panels
+from ..workspace.embedding import append_panels, assets_of_rows, render_cell, render_panels
 from .filters import LineageFilter
 from .sections import frame_of
 
@@ -70,10 +70,7 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
         if (row := context.get("original")) and (
             panels := render_panels(self._provenance_desk(request), row)
         ):
-            # Ours extends whichever template the host would have used.
-            response.context_data["provenance_base"] = response.resolve_template(response.template_name)
-            response.context_data["provenance_panels"] = panels
-            response.template_name = "provenance_plugin/admin/host_change_form.html"
+            append_panels(response, panels, "provenance_plugin/admin/host_change_form.html")
         return response
 
     def _provenance_desk(self, request: HttpRequest) -> Desk:

@@ -89,12 +89,19 @@ def failing(path: str = "") -> Q:
     return Q((f"{path}failures__gte", 2)) | crashing
 
 
+class QueryQuerySet(JobQuerySet["Query"]):
+    def unfinished(self) -> Self:
+        return self.filter(answer__isnull=True, expires_at__gt=timezone.now())
+
+
 class Query(Job):
     """A picture that someone is waiting to hear about. It is deleted once answered or expired."""
 
     file = models.BinaryField()
     answer = models.JSONField(null=True)
     expires_at = models.DateTimeField()
+
+    objects = QueryQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

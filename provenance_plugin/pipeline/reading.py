@@ -57,7 +57,7 @@ def read_assets(lease: Lease[Asset], engine: Engine, library: DatabaseLibrary) -
         for asset in assets:
             before = asset.content_id
             if asset.pk not in files:
-                _forget(asset, row_remains=asset.pk in located)
+                _forget(asset, row_remains=asset.pk in located or asset.source not in sources())
             elif asset in outcomes:
                 _record(asset, files[asset.pk], stamps[asset.pk], outcomes[asset], content_ids, lease)
             if asset.content_id != before:

@@ -9,6 +9,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from django.db import reset_queries
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -51,13 +52,14 @@ class Worker:
 
     def step(self) -> bool:
         """Do one batch of the most pressing work. False if there was none."""
+        reset_queries()  # under DEBUG, Django would keep thousands, with the previews in them
         self._report_in()
         self._follow_serving_index()
         return any(work() for roles, work in self._agenda() if self.role in (Role.ALL, roles))
 
     def _agenda(self) -> Iterator[tuple[Role, Callable[[], bool]]]:
         """People who are waiting, then uploads, then the backlog, then an upgrade."""
-        yield Role.GPU, self._answer
+        yield Role.GPU, partial(self._search, Query.objects.unfinished(), 1, answer_query)
         for urgent in (True, False):
             # SQLite uses no index for a bare boolean, which is what `urgent=urgent` would become.
             assets = Asset.objects.filter(urgent__in=[urgent])
@@ -75,10 +77,6 @@ class Worker:
             if urgent:
                 yield Role.CPU, deliver_notices
         yield Role.CPU, self._upgrade.step
-
-    def _answer(self) -> bool:
-        unanswered = Query.objects.filter(answer__isnull=True, expires_at__gt=timezone.now())
-        return self._search(unanswered, 1, answer_query)
 
     def _search(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
         """Loading a large index must not count against a batch's time limit."""

@@ -47,3 +47,10 @@ def render_panels(desk: Desk, row: Model, field_name: str | None = None) -> str:
     """With the stylesheet and script that they need. Empty if the viewer may see none."""
     panels = [render_panel(desk, asset) for asset in assets_of_rows(desk, [row], field_name)[row.pk]]
     return desk.fragment("embedded", panels=panels) if panels else ""
+
+
+def append_panels(response: Any, panels: str, template: str) -> None:
+    """Has `template` extend whichever one the host's `TemplateResponse` would have used."""
+    response.context_data["provenance_base"] = response.resolve_template(response.template_name)
+    response.context_data["provenance_panels"] = panels
+    response.template_name = template

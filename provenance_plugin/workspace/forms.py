@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.utils import timezone
 
 from ..engine.errors import UnreadablePicture
 from ..engine.records import ConstraintKind
@@ -55,7 +54,6 @@ class FindingForm(RightsForm):
     )
     found_on = forms.DateField(
         label="When",
-        initial=lambda: timezone.now().date(),
         widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
     )
 

@@ -203,3 +203,12 @@ def test_a_frozen_report_outlives_both_files_until_it_is_purged(photos, drain, a
     assert contents() == before
     assert admin_client.post(f"{url}purge/", follow=True).status_code == 200
     assert admin_client.get(f"{url}work.jpg").status_code == 404
+
+
+def test_protection_outlasts_a_spell_in_which_its_source_is_not_tracked(photos, run, settings):
+    api.protect(photos["master.jpg"].image)
+    tracked, settings.PROVENANCE = settings.PROVENANCE, {"SOURCES": ["library.Picture.file"]}
+    run("provenance_scan")
+    settings.PROVENANCE = tracked
+    run("provenance_scan")
+    assert len(standing_flags()) == 3

@@ -3,17 +3,18 @@ from typing import Any
 from django.contrib.auth.models import Permission
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import include, path, reverse
+from django.urls import URLResolver, include, path, reverse
+from django.urls.resolvers import RoutePattern
 from wagtail import hooks
 from wagtail.admin.menu import Menu, MenuItem, SubmenuMenuItem
-from wagtail.images.views.images import EditView
 
 from ...permissions import DECIDE, VIEW
 from ...workspace.desk import Desk
-from ...workspace.embedding import render_panels
+from ...workspace.embedding import append_panels, render_panels
 from ...workspace.routes import SECTIONS, urls_of
 from .frame import FRAME
 
+_EDIT_PAGE = "provenance_image_edit"
 _PAGES = (
     ("Families", "family_changelist", "site", VIEW),
     ("Assets", "asset_changelist", "image", VIEW),
@@ -33,25 +34,27 @@ class _PermittedItem(MenuItem):  # type: ignore[misc]
         return request.user.has_perms(self._permissions)
 
 
-class _EditViewWithLineage(EditView):  # type: ignore[misc]
-    """The edit page has no hook, and overriding its template would depend on the order of the apps."""
+def _edit_page(request: HttpRequest, image_id: int) -> HttpResponse:
+    """Adds the panel to whichever view would have answered: Wagtail's, or one that the project put first.
 
-    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
-        response = super().render_to_response(context, **options)
-        if hasattr(response, "template_name") and (
-            panels := render_panels(Desk(self.request, FRAME), self.object)
-        ):
-            response.context_data["provenance_base"] = response.resolve_template(response.template_name)
-            response.context_data["provenance_panels"] = panels
-            response.template_name = "provenance_plugin/wagtail/image_edit.html"
-        return response
+    That page has no hook, and overriding its template would depend on the order of the apps.
+    """
+    from wagtail.admin.urls import urlpatterns  # which is made from these hooks
+
+    others = [pattern for pattern in urlpatterns if getattr(pattern, "name", None) != _EDIT_PAGE]
+    view, arguments, options = URLResolver(RoutePattern(""), others).resolve(f"images/{image_id}/")
+    response = view(request, *arguments, **options)
+    image = (getattr(response, "context_data", None) or {}).get("image")
+    if image and (panels := render_panels(Desk(request, FRAME), image)):
+        append_panels(response, panels, "provenance_plugin/wagtail/image_edit.html")
+    return response
 
 
 def _urls() -> list[Any]:
     sections = [path(f"{section}/", include(urls_of(section, FRAME))) for section in SECTIONS]
     return [
         path("provenance/", include((sections, FRAME.namespace))),
-        path("images/<int:image_id>/", _EditViewWithLineage.as_view()),
+        path("images/<int:image_id>/", _edit_page, name=_EDIT_PAGE),
     ]
 
 

@@ -57,9 +57,11 @@ class Verifier:
             looks = list(self._threads.map(lambda pair: self._look(*pair), batch))
             verdicts += [look for look in looks if isinstance(look, Verdict)]
             viewed = {pairs[start + at]: look for at, look in enumerate(looks) if isinstance(look, PairView)}
-            verdicts += self._threads.map(
-                lambda verdict: self._with_evidence(verdict, held), self._judge(viewed, held)
-            )
+            judged = self._judge(viewed, held)
+            likely = [verdict for verdict in judged if verdict.derivative >= _WORTH_MEASURING]
+            if len(likely) == 1:  # as in a search, where someone is waiting: a core for each file
+                list(self._threads.map(self._full, (held[likely[0].a], held[likely[0].b])))
+            verdicts += self._threads.map(lambda verdict: self._with_evidence(verdict, held), judged)
         return verdicts
 
     def forget(self, digest: Digest) -> None:

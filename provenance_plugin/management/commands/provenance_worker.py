@@ -9,12 +9,13 @@ from typing import Any
 
 import django
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import Error, connections, reset_queries
+from django.db import Error, connections
 
 from ...engine.errors import ProvenanceError
 from ...waking import Role
 
-_POLL_SECONDS = 0.08
+_POLL_SECONDS = 0.025
+_POLLS_IN_A_NAP = 6
 _RETRY_SECONDS = 2
 _CANNOT_START = 78
 
@@ -54,15 +55,24 @@ def _work(role: Role, parent: int) -> None:
     worker = None
     with suppress(KeyboardInterrupt):
         while os.getppid() == parent:
-            reset_queries()
             try:
                 worker = worker or _start(role)
                 if not worker.step():
-                    time.sleep(_POLL_SECONDS)
+                    _nap()
             except Error as error:
                 logger.warning("The database is unavailable (%s); trying again.", error)
                 connections.close_all()
                 time.sleep(_RETRY_SECONDS)
+
+
+def _nap() -> None:
+    """Looking for a search costs one query, and someone waits for it, so that is done most often."""
+    from ...models import Query  # a spawned child imports this module before Django is set up
+
+    for _ in range(_POLLS_IN_A_NAP):
+        time.sleep(_POLL_SECONDS)
+        if Query.objects.unfinished().exists():
+            return
 
 
 def _start(role: Role) -> Any:

@@ -1,5 +1,6 @@
 import io
 from collections.abc import Sequence
+from datetime import date
 
 from django.db.models import Count
 from django.http import FileResponse, Http404, HttpResponse
@@ -107,7 +108,11 @@ def new_finding(desk: Desk) -> HttpResponse:
 def _with_exhibit(desk: Desk, kind: Case.Kind, form_class: type[RightsForm], title: str) -> HttpResponse:
     request = desk.request
     data = request.POST if request.method == "POST" else None
-    upload, details = ExhibitForm(data, request.FILES or None), form_class(data, instance=Case(kind=kind))
+    today = {"found_on": date.today()}
+    upload, details = (
+        ExhibitForm(data, request.FILES or None),
+        form_class(data, instance=Case(kind=kind), initial=today),
+    )
     if upload.is_valid() & details.is_valid():
         picture = upload.cleaned_data["picture"]
         case = opening.open_with_exhibit(details.instance, picture.name, picture.read(), by=request.user)
