@@ -109,7 +109,7 @@ def _altered_assets() -> Iterator[int]:
 
 
 def _orphans() -> Iterator[int]:
-    for contents in _in_chunks(Content.objects.exclude(lineage=None).only("digest", "lineage")):
+    for contents in _in_chunks(Content.objects.filter(lineage__isnull=False).only("digest", "lineage")):
         links = {content.pk: content.lineage["parent"] or content.lineage["stand_in"] for content in contents}
         held = set(Content.objects.filter(digest__in=links.values()).values_list("digest", flat=True))
         yield from (key for key, digest in links.items() if digest and digest not in held)

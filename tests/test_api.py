@@ -117,6 +117,14 @@ def test_a_check_tells_duplicates_copies_and_protected_works_apart(files, runnin
         checked(b"words")
 
 
+def test_a_search_for_a_held_file_respects_corrections(files, drain, request):
+    api.decide("separate-shots", files["master"], files["small"])
+    drain()
+    request.getfixturevalue("running_worker")
+    relations = {hit.asset.name: hit.relation for hit in api.search(files["small"].open())}
+    assert (relations["small.webp"], relations["master.jpg"]) == ("identical", "same-scene")
+
+
 def test_a_very_large_query_is_reduced_first(files, running_worker, monkeypatch):
     monkeypatch.setattr(searching, "_LARGEST_ROW_BYTES", 1000)
     assert api.check(a_new_copy()).is_copy

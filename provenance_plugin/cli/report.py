@@ -45,7 +45,7 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
         "stylesheet": (_PACKAGE / "static/provenance_plugin/forest.css").read_text(),
     }
     template = Engine(dirs=[str(_PACKAGE / "templates")]).get_template("provenance_plugin/report.html")
-    return template.render(Context(context))
+    return template.render(Context(context, use_l10n=False))
 
 
 def _cards(picture: Picture, paths: list[str]) -> list[Card]:

@@ -105,14 +105,14 @@ def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
 
 
 def _declared(place: Placement, anywhere: Declared | None, paths: Mapping[Digest, str]) -> dict[str, Any]:
-    """A parent that is declared outside the family is a conflict too."""
+    """A parent that is declared outside the family is a conflict too, unless it is a donor."""
     fields: dict[str, Any] = {}
     parents = [place.declared_parent] if place.declared_parent else anywhere.parents if anywhere else []
     if named := sorted(paths[digest] for digest in parents if digest in paths):
-        fields["declared"] = {
-            "parent": named[0],
-            "conflict": place.declaration_conflicts or not place.declared_parent,
-        }
+        is_stranger = not place.declared_parent and not any(
+            part.donor in parents for part in place.components
+        )
+        fields["declared"] = {"parent": named[0], "conflict": place.declaration_conflicts or is_stranger}
     if anywhere and (named := sorted({paths[digest] for digest in anywhere.parts if digest in paths})):
         fields["declared_components"] = named
     return fields

@@ -3,13 +3,14 @@
 import io
 from functools import cache, partial
 
+from django.db.models import F, Q
 from django.utils import timezone
 
 from ..engine.errors import FileChanged, reason_for
 from ..engine.library import Held
 from ..engine.records import Digest, Verdict
 from ..engine.stages import Engine
-from ..models import Content, Query
+from ..models import Content, Match, Query
 from .leases import Lease
 from .library import DatabaseLibrary, ids_of
 from .matching import noticing_changed_files
@@ -26,7 +27,7 @@ def answer_query(lease: Lease[Query], engine: Engine, library: DatabaseLibrary) 
             verdicts = (
                 engine.search(Held(pictures[0], opener), library, cache(_tree_of))
                 if pictures
-                else [Verdict(digest, digest, derivative=1, same_scene=0, identical=True)]
+                else _stored_verdicts(digest)
             )
     except FileChanged:  # it has just been queued; ask again once it is read
         lease.release(for_seconds=0.5)
@@ -41,6 +42,15 @@ def answer_query(lease: Lease[Query], engine: Engine, library: DatabaseLibrary) 
         for verdict in verdicts
     ]
     lease.held().update(file=b"", answer={"matches": matches})
+
+
+def _stored_verdicts(digest: Digest) -> list[Verdict]:
+    """For bytes that are held, the forest has the last word: people may have corrected it."""
+    content = Content.objects.filter(digest=digest)
+    shots = Match.objects.filter(Q(a__in=content) | Q(b__in=content), a__family=F("b__family"), related=True)
+    rows = shots.values_list("a__digest", "b__digest", F("derivative") + F("same_scene"))
+    itself = Verdict(digest, digest, derivative=1, same_scene=0, identical=True)
+    return [itself, *(Verdict(a, b, derivative=0, same_scene=score) for a, b, score in rows)]
 
 
 def _tree_of(digest: Digest) -> Digest:

@@ -6,9 +6,11 @@ import skimage.data
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from provenance_plugin.engine.errors import MissingWeights
+from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import Weights
+from provenance_plugin.engine.result import as_json
 from provenance_plugin.engine.stages import Engine
-from tests.pictures import TRUE_PARENTS, groups, lineage, opened, parents, photo, saved
+from tests.pictures import TRUE_PARENTS, groups, lineage, opened, parents, photo, saved, write_files
 
 
 def test_parents_and_edits(analyze):
@@ -159,3 +161,35 @@ def test_damaged_weights_are_an_error(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(Weights().trunk().read_bytes()[:1000])
     with pytest.raises(MissingWeights, match="damaged"):
         Engine(Weights(trunk_folder=tmp_path))
+
+
+def test_two_plain_gradients_are_not_copies(analyze):
+    ramp = Image.linear_gradient("L")
+    colours = Image.merge("RGB", (ramp, ramp.rotate(90), ramp.rotate(180)))
+    files = {
+        "grey.png": ramp.resize((128, 128)),
+        "colours.png": colours.resize((128, 128)),
+        "small.png": colours.resize((32, 32)),
+    }
+    assert analyze({name: saved(image, "PNG") for name, image in files.items()})["matches"] == []
+
+
+def test_a_file_that_changes_during_the_run_is_skipped(engine, tmp_path, monkeypatch):
+    match = engine.match
+
+    def empty_it_then_match(*arguments):
+        (tmp_path / "crop.jpg").write_bytes(b"")
+        return match(*arguments)
+
+    monkeypatch.setattr(engine, "match", empty_it_then_match)
+    result = as_json(analyze_folder(write_files(tmp_path, lineage()), engine)[0])
+    assert [entry["path"] for entry in result["skipped"]] == ["crop.jpg"]
+    assert parents(result)["mirror.jpg"] == "master.jpg"
+
+
+def test_a_picture_matches_in_every_colour_mode(analyze):
+    cup = opened(lineage()["master.jpg"])
+    deep = Image.fromarray(np.asarray(cup.convert("L"), np.uint16) * 257)
+    files = {f"{mode}.TIF": saved(cup.convert(mode), "TIFF") for mode in ("CMYK", "L", "P", "1", "RGBA")}
+    result = analyze(files | {"deep.jpg": saved(deep, "PNG"), "crop.jpg": lineage()["crop.jpg"]})
+    assert len(groups(result, "tree")) == 1

@@ -93,6 +93,10 @@ def test_the_menu_and_the_pages_need_our_permissions(images, client, sign_in):
     assert client.get("/cms/provenance/flag/").status_code == 302
 
 
+def test_wagtails_group_editor_offers_our_permissions(images, admin_client):
+    assert "correct lineage" in admin_client.get("/cms/groups/new/").text.lower()
+
+
 def test_naming_the_image_model_without_our_app_is_a_mistake(settings):
     assert check_settings() == []
     settings.PROVENANCE = {"SOURCES": ["museum.Artwork.file"]}

@@ -53,7 +53,7 @@ def test_the_hosts_list_has_a_column_and_a_filter(assets, admin_client, upload, 
     drain()
     upload("new.jpg", b"bytes")
     everything = ["Alone", "Derivative", "Derivative", "Derivative", "Original", "Pending", "Skipped"]
-    assert cells() == everything
+    assert cells() == cells("?_facets=1") == everything
     for label in set(everything):
         assert cells(f"?lineage={label.lower()}") == [label] * everything.count(label)
 

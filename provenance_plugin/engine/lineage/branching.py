@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 _LARGE_TREE = 40
+_LIKELY = 1e-4
 
 
 def log_partition(edges: Tensor, roots: Tensor) -> Tensor:
@@ -33,15 +34,15 @@ def marginals(edges: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def best_parents(edges: np.ndarray, roots: np.ndarray) -> list[int | None]:
-    """Each file's parent in the single-rooted tree of highest score; in a large tree, among likely edges."""
+    """Each file's parent in the single-rooted tree of highest score; in a large tree, of likeliest edges."""
     if len(roots) > _LARGE_TREE:
-        # networkx copies the graph for each cycle that it contracts, and unlikely edges make most cycles.
-        chances = marginals(edges, roots)[0]
-        for least in (1e-2, 1e-4):
-            with suppress(nx.NetworkXException):  # the likely edges alone do not span the tree
-                parents = _optimum_branching(np.where(chances > least, edges, -np.inf), roots)
-                if parents.count(None) == 1:
-                    return parents
+        # networkx copies the graph for each cycle that it contracts. Once the root is settled, the likeliest
+        # edges form hardly any.
+        chances, root_chances = marginals(edges, roots)
+        is_root = np.arange(len(roots)) == root_chances.argmax()
+        with suppress(nx.NetworkXException):  # the likely edges alone do not span the tree
+            likely = np.where((chances > _LIKELY) & ~is_root, chances, -np.inf)
+            return _optimum_branching(likely, np.where(is_root, 0, -np.inf))
     return _optimum_branching(edges, roots)
 
 

@@ -56,6 +56,12 @@ class PairView:
     geometry: np.ndarray  # (GEOMETRY_WIDTH,) float32
     agreement: float  # about 0 for unrelated pictures, and near 1 for a clean copy
 
+    @property
+    def is_featureless(self) -> bool:
+        """Neither has a grey level's worth of detail anywhere. All plain gradients agree, whoever made them."""
+        contrasts = self.maps[4:6, 4:-4, 4:-4]  # the canvas's own edge would count as detail
+        return bool(contrasts.max() < np.log1p(1) / 2)
+
 
 def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
     by_keypoints = register_by_keypoints(a.keypoints, b.keypoints, try_negative=similarity > _MAYBE_NEGATIVE)

@@ -75,7 +75,8 @@ class Verifier:
         lead = find_lead(self._landmarks(a), self._landmarks(b), similarity)
         if lead is None:
             return None
-        return view_pair(open_preview(a.picture.preview, "L"), open_preview(b.picture.preview, "L"), lead)
+        view = view_pair(open_preview(a.picture.preview, "L"), open_preview(b.picture.preview, "L"), lead)
+        return None if view is None or view.is_featureless else view
 
     def _same_pixels(self, a: Held, b: Held) -> bool:
         first, second = self._full(a), self._full(b)

@@ -8,8 +8,8 @@
   const GAP = 14;
   const MARGIN = 24;
   const SHOWN_WHOLE = 24; // files; a larger family starts folded
-  const CHILDREN_AT_ONCE = 7;
-  const SMALLEST_LEGIBLE_SCALE = 0.7;
+  const CHILDREN_AT_ONCE = 5;
+  const SMALLEST_LEGIBLE_SCALE = 0.75;
 
   const viewport = document.querySelector(".pv-explorer");
   const forest = viewport.querySelector(".pv-forest");
@@ -123,6 +123,15 @@
     view.call(panning.translateBy, dx / scale(), dy / scale());
   }
 
+  // A forest too large for that opens on the file that the viewer came from, or else on its first root.
+  function fitLegibly() {
+    fit(SMALLEST_LEGIBLE_SCALE);
+    if (scale() > SMALLEST_LEGIBLE_SCALE) return;
+    const node = drawn.find((other) => other.card.matches(".pv-current")) ?? top.children[0];
+    const x = Math.min(MARGIN, viewport.clientWidth / 2 - scale() * node.x);
+    view.call(panning.transform, zoomIdentity.translate(x, viewport.clientHeight / 2 - scale() * node.y).scale(scale()));
+  }
+
   // Keeps the file that was acted on where it is, so that the eye does not lose it.
   function redrawAround(node) {
     const before = node.y;
@@ -137,7 +146,7 @@
 
   function showMore(node) {
     const next = node.children[node.shown];
-    node.shown = Math.min(node.children.length, node.shown + 3 * CHILDREN_AT_ONCE);
+    node.shown = Math.min(node.children.length, node.shown + 4 * CHILDREN_AT_ONCE);
     redrawAround(node.children[0]);
     focus(next);
   }
@@ -179,13 +188,12 @@
     unfold() {
       nodes.forEach((node) => (node.shown = node.children.length));
       drawn = layOut();
-      fit(SMALLEST_LEGIBLE_SCALE);
+      fitLegibly();
     },
   };
   const controls = document.querySelector(".pv-view-controls");
   controls.hidden = false;
   controls.addEventListener("click", ({ target }) => CONTROLS[target.closest("[data-view]")?.dataset.view]?.());
 
-  fit(SMALLEST_LEGIBLE_SCALE);
-  reveal(drawn.find((node) => node.card.matches(".pv-current")) ?? top.children[0]);
+  fitLegibly();
 }

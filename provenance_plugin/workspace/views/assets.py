@@ -78,7 +78,9 @@ def _declared(desk: Desk, content: Content) -> dict[str, list[Visible]]:
     declarations = {other.digest: Declaration.from_json(other.declaration) for other in named}
     if not (found := resolve(declarations | {content.digest: own}).get(content.digest)):
         return {}
-    strangers = [] if content.placement().declared_parent else found.parents
+    place = content.placement()
+    is_explained = place.declared_parent or any(part.donor in found.parents for part in place.components)
+    strangers = [] if is_explained else found.parents
     holders = desk.sight.holders([*strangers, *found.parts])
     return {
         name: [holders[digest][0] for digest in digests if digest in holders]
