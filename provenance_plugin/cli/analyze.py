@@ -1,4 +1,5 @@
 import argparse
+import gc
 import json
 from collections import Counter
 from typing import Any
@@ -27,10 +28,13 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    gc.disable()  # torch's import makes many objects and no garbage
     from ..engine.folder import analyze_folder
     from ..engine.result import as_json
     from ..engine.stages import Engine
 
+    gc.freeze()
+    gc.enable()
     engine = Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
     analysis, pictures = analyze_folder(options.folder, engine, progress=not options.quiet)
     result = as_json(analysis)

@@ -72,7 +72,7 @@ def analyze_folder(
     library = FolderLibrary(engine)
     digests: dict[str, Digest] = {}
     skipped: dict[str, str] = {}
-    for paths in _in_batches(files_under(folder), 96, "Reading", progress):
+    for paths in _in_batches(files_under(folder), 128, "Reading", progress):
         read, unread = library.read({path.relative_to(folder).as_posix(): opener_for(path) for path in paths})
         digests |= read
         skipped |= unread

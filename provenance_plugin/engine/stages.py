@@ -22,7 +22,7 @@ from .networks.weights import Weights
 from .records import Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
-_DESCRIBE_BATCH = 8
+_DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
 _REMEMBERED_MISSES = 50_000
 _SURE = 0.9
 

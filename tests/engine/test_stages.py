@@ -174,7 +174,8 @@ def test_two_plain_gradients_are_not_copies(analyze):
     assert analyze({name: saved(image, "PNG") for name, image in files.items()})["matches"] == []
 
 
-def test_a_file_that_changes_during_the_run_is_skipped(engine, tmp_path, monkeypatch):
+def test_a_file_that_changes_during_the_run_is_skipped(tmp_path, monkeypatch):
+    engine = Engine(Weights())  # the shared one remembers these pixels
     match = engine.match
 
     def empty_it_then_match(*arguments):

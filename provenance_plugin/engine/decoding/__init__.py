@@ -14,6 +14,7 @@ from .colour import Flattening, is_deep, to_srgb
 from .formats import format_of, open_photoshop_jpeg_2000, open_picture, refusing_damage
 
 LARGE_PIXELS = 50_000_000
+_NEARLY = 0.95
 _one_large_picture = threading.Lock()
 
 _UPRIGHT = {
@@ -55,9 +56,10 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
         source = open_picture(file, name)
         size, box = source.size, None
         whole = not (getattr(source, "is_animated", False) or is_deep(source))
-        if reduce_to and (draft := source.draft(None, fit_within(size, reduce_to))):
+        # A 12-megapixel JPEG decodes quickest at an eighth of its size, which falls just short of a preview.
+        if reduce_to and (draft := source.draft(None, fit_within(size, round(_NEARLY * reduce_to)))):
             box = draft[1]
-        target = fit_within(size, reduce_to) if reduce_to else None
+        target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
         try:
             image, orientation = _upright(source, target, box)
         except OSError:

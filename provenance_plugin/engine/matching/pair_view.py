@@ -20,7 +20,7 @@ GEOMETRY_WIDTH = 25
 _CANVAS_SIDE = 320
 
 # Without keypoints, a candidate below all three is not worth the network's time.
-_HOPEFUL_EDGES = 0.13
+HOPEFUL_EDGES = 0.13
 _HOPEFUL_OUTLINE = 0.42
 _HOPEFUL_SIMILARITY = 0.6
 _MAYBE_NEGATIVE = 0.45  # trying negatives doubles the cost of a pair, and most candidates lie below this
@@ -58,13 +58,14 @@ class PairView:
 
     @property
     def is_featureless(self) -> bool:
-        """Neither has a grey level's worth of detail anywhere. All plain gradients agree, whoever made them."""
+        """Neither has a grey level's worth of detail. All plain gradients agree, whoever made them."""
         contrasts = self.maps[4:6, 4:-4, 4:-4]  # the canvas's own edge would count as detail
         return bool(contrasts.max() < np.log1p(1) / 2)
 
 
-def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
-    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints, try_negative=similarity > _MAYBE_NEGATIVE)
+def find_lead(a: Landmarks, b: Landmarks, similarity: float, may_be_negative: bool = True) -> Lead | None:
+    try_negative = may_be_negative and similarity > _MAYBE_NEGATIVE
+    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints, try_negative)
     by_outline, correlation = register_by_outline(a.outline, b.outline)
     registrations = [by_keypoints] if by_keypoints else []
     inliers = by_keypoints.inliers if by_keypoints else 0
@@ -74,7 +75,7 @@ def find_lead(a: Landmarks, b: Landmarks, similarity: float) -> Lead | None:
     ):
         registrations.append(by_outline)
     edges = float(a.outline.edges @ b.outline.edges)
-    if edges > _HOPEFUL_EDGES and inliers < 20:
+    if edges > HOPEFUL_EDGES and inliers < 20:
         registrations.append(Registration(np.eye(3)))
     return Lead(tuple(registrations), correlation, edges, similarity) if registrations else None
 

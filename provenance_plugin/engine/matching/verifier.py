@@ -24,10 +24,11 @@ from ..networks.weights import Weights, load_into
 from ..preview import open_preview
 from ..records import Digest, Verdict
 from .pair_view import Landmarks, PairView, find_lead, view_pair
+from .screening import Glance, may_be_negative, screened
 
 _BATCH = 512
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
-_KEPT_LANDMARKS = 2500  # about 90 kB each
+_KEPT_LANDMARKS = 2500  # about 100 kB each
 _KEPT_PIXELS = 100_000_000
 
 
@@ -54,6 +55,12 @@ class Verifier:
         verdicts = []
         for start in range(0, len(pairs), _BATCH):
             batch = [(held[a], held[b]) for a, b in pairs[start : start + _BATCH]]
+            # First, or the threads would wait for each other on the picture that a run of pairs shares.
+            list(
+                self._threads.map(
+                    self._landmarks, {_digest(end): end for pair in batch for end in pair}.values()
+                )
+            )
             looks = list(self._threads.map(lambda pair: self._look(*pair), batch))
             verdicts += [look for look in looks if isinstance(look, Verdict)]
             viewed = {pairs[start + at]: look for at, look in enumerate(looks) if isinstance(look, PairView)}
@@ -72,8 +79,9 @@ class Verifier:
         similarity = float(vector_of(a.picture) @ vector_of(b.picture))
         if a.picture.size == b.picture.size and similarity > 0.97 and self._same_pixels(a, b):
             return Verdict(_digest(a), _digest(b), derivative=1, same_scene=0, identical=True)
-        lead = find_lead(self._landmarks(a), self._landmarks(b), similarity)
-        if lead is None:
+        (ours, our_glance), (theirs, their_glance) = self._landmarks(a), self._landmarks(b)
+        lead = find_lead(ours, theirs, similarity, may_be_negative(our_glance, their_glance))
+        if lead is None or (lead := screened(lead, our_glance, their_glance)) is None:
             return None
         view = view_pair(open_preview(a.picture.preview, "L"), open_preview(b.picture.preview, "L"), lead)
         return None if view is None or view.is_featureless else view
@@ -123,8 +131,9 @@ def _pixels_in_memory(full: FullPicture) -> int:
     return 100_000 + (pixels if pixels <= LARGE_PIXELS else _KEPT_PIXELS // 5)
 
 
-def _find_landmarks(held: Held) -> Landmarks:
-    return Landmarks.of(open_preview(held.picture.preview, "L"))
+def _find_landmarks(held: Held) -> tuple[Landmarks, Glance]:
+    image = open_preview(held.picture.preview, "YCbCr")
+    return Landmarks.of(image.getchannel("Y")), Glance.of(image)
 
 
 def _read_in_full(held: Held) -> FullPicture:
