@@ -12,7 +12,7 @@ test: .venv
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	$(BIN)/pytest --ds tests.hosts.settings --no-migrations -o addopts= tests/hosts
 
 # The marker is written last, so that an interrupted install is taken up again.

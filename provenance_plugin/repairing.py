@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from operator import methodcaller
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -13,71 +14,62 @@ from .scanning import differences, queue
 from .sources import locate
 
 _CHUNK = 900
+_place_again = methodcaller("place_again", urgent=False)
+
+
+Problem = tuple[
+    str, QuerySet[Any], Callable[[Any], object]
+]  # its name, the rows that have it, and their cure
 
 
 def repair(*, dry_run: bool, hashes: bool) -> Iterator[tuple[str, int]]:
     """Each kind of problem, and how often it was found."""
-
-    def mend(rows: QuerySet[Any], how: Callable[[Any], object]) -> int:
-        ids = list(rows.values_list("pk", flat=True))
-        for start in range(0, 0 if dry_run else len(ids), _CHUNK):
-            with exclusively():  # `rows` is asked again, as a worker may have settled some meanwhile
-                how(
-                    rows.model.objects.filter(
-                        pk__in=list(
-                            rows.filter(pk__in=ids[start : start + _CHUNK]).values_list("pk", flat=True)
-                        )
-                    )
-                )
-        return len(ids)
-
-    def place_again(contents: Any) -> None:
-        contents.place_again(urgent=False)
-
     differing = 0
     for label, _, object_ids in differences():
         differing += len(object_ids)
         queue(label, [] if dry_run else object_ids)
     yield "files that are new, changed or gone", differing
+
+    for name, rows, cure in _problems(hashes):
+        ids = list(rows.values_list("pk", flat=True))
+        yield name, len(ids)
+        for start in range(0, 0 if dry_run else len(ids), _CHUNK):
+            with exclusively():  # asked again, as a worker may have settled some meanwhile
+                still = list(rows.filter(pk__in=ids[start : start + _CHUNK]).values_list("pk", flat=True))
+                cure(rows.model.objects.filter(pk__in=still))
+    if not dry_run:  # flags follow from the forests, and a rebuild brings them into step
+        with exclusively():
+            _place_again(Content.objects.filter(assets__case__in=Case.objects.filter(closed_at=None)))
+
+
+def _problems(hashes: bool) -> Iterator[Problem]:
     if hashes:
+        altered = Asset.objects.filter(pk__in=list(_altered_assets()))
         yield (
             "files whose bytes are not those that were analysed",
-            mend(
-                Asset.objects.filter(pk__in=list(_altered_assets())),
-                lambda assets: assets.read_again(urgent=False),
-            ),
+            altered,
+            methodcaller("read_again", urgent=False),
         )
-
     described = Descriptor.objects.filter(content=OuterRef("pk"), generation__serving=True)
     incomplete = Content.objects.filter(~Exists(described)) | Content.objects.filter(preview=None)
-    yield "pictures that lack a descriptor or a preview", mend(incomplete, _read_anew)
+    yield "pictures that lack a descriptor or a preview", incomplete, _read_anew
 
-    done = Content.objects.filter(stage=Content.Stage.DONE)
-    yield (
-        "pictures that no asset holds",
-        mend(done.filter(~Exists(Asset.objects.filter(content=OuterRef("pk")))), place_again),
+    done, holders = (
+        Content.objects.filter(stage=Content.Stage.DONE),
+        Asset.objects.filter(content=OuterRef("pk")),
     )
-    unplaced = Asset.objects.filter(content=OuterRef("pk"), standing=Standing.PENDING)
-    yield "pictures that were never placed", mend(done.filter(Exists(unplaced)), place_again)
-    yield "pictures whose parent is gone", mend(done.filter(pk__in=list(_orphans())), place_again)
-    yield "empty families", mend(Family.objects.filter(contents=None), lambda families: families.delete())
-    if wanted := Generation.objects.filter(serving=True).exclude(wanted_version="").defer("weights").first():
-        passed_over = done.filter(pk__lte=wanted.matched_to).exclude(version=wanted.wanted_version)
-        yield (
-            "pictures that an upgrade passed over",
-            mend(passed_over, lambda contents: contents.match_again(urgent=False)),
-        )
-    damaged = [key for key in Generation.objects.values_list("pk", flat=True) if _snapshot_is_damaged(key)]
-    yield (
-        "damaged snapshots",
-        mend(
-            Generation.objects.filter(pk__in=damaged),
-            lambda generations: SnapshotPart.objects.filter(generation__in=generations).only("pk").delete(),
-        ),
-    )
-    if not dry_run:  # flags are derived too, and a rebuild brings them into step
-        with exclusively():
-            place_again(done.filter(assets__case__in=Case.objects.filter(closed_at=None)))
+    unplaced = done.filter(Exists(holders.filter(standing=Standing.PENDING)))
+    yield "pictures that no asset holds", done.filter(~Exists(holders)), _place_again
+    yield "pictures that were never placed", unplaced, _place_again
+    yield "pictures whose parent is gone", done.filter(pk__in=list(_orphans())), _place_again
+    yield "empty families", Family.objects.filter(contents=None), methodcaller("delete")
+
+    for generation in Generation.objects.defer("weights"):
+        if generation.serving and generation.wanted_version:
+            behind = done.filter(pk__lte=generation.matched_to).exclude(version=generation.wanted_version)
+            yield "pictures that an upgrade passed over", behind, methodcaller("match_again", urgent=False)
+        if _snapshot_is_damaged(generation.pk):
+            yield "parts of damaged snapshots", generation.snapshotpart_set.all(), methodcaller("delete")
 
 
 def _read_anew(contents: Any) -> None:

@@ -1,10 +1,12 @@
 """Copyright work. No row here names a host's file, except a frozen report."""
 
 import uuid
+from typing import Self
 
 from django.conf import settings
 from django.db import models
 
+from ..conf import config
 from ..engine.kinship import Kinship
 from .jobs import Job, JobQuerySet
 from .library import Asset
@@ -110,7 +112,10 @@ class Report(models.Model):
 
 
 class NoticeQuerySet(JobQuerySet["Notice"]):
-    """Each is unfinished until it is deleted."""
+    def unfinished(self) -> Self:
+        """Those for an address that has left the settings wait for its return, and count for nothing."""
+        channels = [webhook.key for webhook in config().webhooks] + [Notice.EMAIL] * bool(config().email_to)
+        return self.filter(channel__in=channels)
 
 
 class Notice(Job):

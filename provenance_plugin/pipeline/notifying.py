@@ -23,7 +23,6 @@ _LARGEST_DIGEST = 20_000
 
 
 def deliver_notices() -> bool:
-    """Those for an address that has left the settings stay undelivered."""
     if config().email_to:
         with leased(Notice.objects.filter(channel=Notice.EMAIL), _LARGEST_DIGEST, together=True) as lease:
             if lease:

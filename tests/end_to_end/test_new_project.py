@@ -112,6 +112,7 @@ def test_a_web_server_without_torch_shows_what_a_worker_with_it_found(project, t
     web = install(
         tmp_path / "web", ["--no-deps", f"git+{CHECKOUT.as_uri()}"], ["-r", CHECKOUT / "requirements-web.txt"]
     )
+    assert list(web.parent.glob("lib/*/site-packages/provenance_plugin/weights/lineage.safetensors"))
     assert not list(web.parent.glob("lib/*/site-packages/torch"))
     assert project("shell", "-c", BROWSE, programs=web).count('class="pv-node') == 4
     with pytest.raises(subprocess.CalledProcessError):

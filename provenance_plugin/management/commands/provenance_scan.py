@@ -80,7 +80,7 @@ def _steps_left() -> int:
 def _has_other_work() -> bool:
     version = config().weights.version(MethodName(config().method))
     is_current = Generation.objects.filter(wanted_version=version).exists()
-    return not is_current or Health.now().upgrading or Notice.objects.available().exists()
+    return not is_current or Health.now().upgrading or Notice.objects.unfinished().available().exists()
 
 
 def _celery_waker() -> Callable[[], bool]:
