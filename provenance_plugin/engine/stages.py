@@ -23,7 +23,7 @@ from .records import Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
-_REMEMBERED_MISSES = 50_000
+_REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 _SURE = 0.9
 
 
@@ -39,7 +39,7 @@ class Engine:
         self._verifier = Verifier(weights, self.threads)
         self._method = cache(partial(load_method, method, weights))
         # Pairs without a verdict are not stored, but each comes up twice: once from either side.
-        self._hopeless: LRUCache[Pair, bool] = LRUCache(_REMEMBERED_MISSES)
+        self._hopeless: LRUCache[int, bool] = LRUCache(_REMEMBERED_MISSES)
 
     def warm_up(self) -> None:
         """Load now what would otherwise delay the first family."""
@@ -79,7 +79,7 @@ class Engine:
         new: dict[Pair, Verdict] = {}
         while asked := [(shortlist, pair) for shortlist in shortlists for pair in shortlist.next_pairs()]:
             open_pairs = dict.fromkeys(
-                pair for _, pair in asked if pair not in new and pair not in self._hopeless
+                pair for _, pair in asked if pair not in new and hash(pair) not in self._hopeless
             )
             stored = library.verdicts(open_pairs)
             new |= self.verify([pair for pair in open_pairs if pair not in stored], library)
@@ -136,7 +136,7 @@ class Engine:
         held = library.fetch({digest for pair in pairs for digest in pair})
         pairs = [(a, b) for a, b in pairs if a in held and b in held]
         verdicts = {(verdict.a, verdict.b): verdict for verdict in self._verifier.verify(pairs, held)}
-        self._hopeless.update((pair, True) for pair in pairs if pair not in verdicts)
+        self._hopeless.update((hash(pair), True) for pair in pairs if pair not in verdicts)
         return verdicts
 
 

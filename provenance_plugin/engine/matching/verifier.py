@@ -25,10 +25,12 @@ from ..preview import open_preview
 from ..records import Digest, Verdict
 from .pair_view import Landmarks, PairView, find_lead, view_pair
 from .screening import Glance, may_be_negative, screened
+from .shelf import Shelf
 
 _BATCH = 512
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
-_KEPT_LANDMARKS = 2500  # about 100 kB each
+_KEPT_LANDMARKS = 2 * _BATCH  # about 100 kB each
+_SHELVED_BYTES = 2 << 30
 _KEPT_PIXELS = 100_000_000
 
 
@@ -43,9 +45,10 @@ class Verifier:
         self._network = STCCNN.load(weights.trained("verifier")).to(self._device)
         self._shots = SeparateShots()
         load_into(self._shots, weights.trained("shots"))
+        self._shelf: Shelf[tuple[Landmarks, Glance]] = Shelf(_SHELVED_BYTES)
         # The condition makes a second thread wait for a result that the first is already computing.
         self._landmarks = cached(LRUCache(_KEPT_LANDMARKS), _digest, condition=threading.Condition())(
-            _find_landmarks
+            lambda held: self._shelf.get(_digest(held), partial(_find_landmarks, held))
         )
         pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
         self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
@@ -72,6 +75,7 @@ class Verifier:
         return verdicts
 
     def forget(self, digest: Digest) -> None:
+        self._shelf.erase(digest)
         for function in (self._landmarks, self._full):
             function.cache.pop(digest, None)  # type: ignore[union-attr]
 
