@@ -8,12 +8,12 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from .chunks import CHUNK, in_chunks
 from .engine.files import digest_of
 from .models import Asset, Case, Content, Descriptor, Family, Generation, SnapshotPart, Standing, exclusively
 from .scanning import differences, queue
 from .sources import locate
 
-_CHUNK = 900
 _place_again = methodcaller("place_again", urgent=False)
 
 
@@ -33,9 +33,9 @@ def repair(*, dry_run: bool, hashes: bool) -> Iterator[tuple[str, int]]:
     for name, rows, cure in _problems(hashes):
         ids = list(rows.values_list("pk", flat=True))
         yield name, len(ids)
-        for start in range(0, 0 if dry_run else len(ids), _CHUNK):
+        for start in range(0, 0 if dry_run else len(ids), CHUNK):
             with exclusively():  # asked again, as a worker may have settled some meanwhile
-                still = list(rows.filter(pk__in=ids[start : start + _CHUNK]).values_list("pk", flat=True))
+                still = list(rows.filter(pk__in=ids[start : start + CHUNK]).values_list("pk", flat=True))
                 cure(rows.model.objects.filter(pk__in=still))
     if not dry_run:  # flags follow from the forests, and a rebuild brings them into step
         with exclusively():
@@ -81,15 +81,8 @@ def _read_anew(contents: Any) -> None:
     contents.delete()
 
 
-def _in_chunks(rows: QuerySet[Any]) -> Iterator[list[Any]]:
-    rest = in_order = rows.order_by("pk")
-    while chunk := list(rest[:_CHUNK]):
-        yield chunk
-        rest = in_order.filter(pk__gt=chunk[-1].pk)
-
-
 def _altered_assets() -> Iterator[int]:
-    for assets in _in_chunks(
+    for assets in in_chunks(
         Asset.objects.filter(state=Asset.State.READ).exclude(content=None).select_related("content")
     ):
         files = locate(assets)
@@ -101,7 +94,7 @@ def _altered_assets() -> Iterator[int]:
 
 
 def _orphans() -> Iterator[int]:
-    for contents in _in_chunks(Content.objects.filter(lineage__isnull=False).only("digest", "lineage")):
+    for contents in in_chunks(Content.objects.filter(lineage__isnull=False).only("digest", "lineage")):
         links = {content.pk: content.lineage["parent"] or content.lineage["stand_in"] for content in contents}
         held = set(Content.objects.filter(digest__in=links.values()).values_list("digest", flat=True))
         yield from (key for key, digest in links.items() if digest and digest not in held)

@@ -5,11 +5,11 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 
 from django.core.files.storage import FileSystemStorage
 
+from .chunks import in_chunks
 from .models import MOST_CRASHES, Asset, Content, Standing, afresh, exclusively
 from .sources import FieldSource, field_sources, sources
 from .sources.files import StoredFile
 
-_CHUNK = 900
 _REQUESTS_AT_ONCE = 16
 
 
@@ -28,7 +28,8 @@ def differences() -> Iterator[tuple[str, int, set[str]]]:
             yield label, 0, object_ids
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
         for source in field_sources().values():
-            for files in _files(source):
+            for rows in in_chunks(source.rows()):
+                files = {str(key): file for key, file in source.files_of(rows)}
                 yield source.label, len(files), _changed(source, files, threads)
             for object_ids in _object_ids(source.label):
                 yield (
@@ -63,18 +64,7 @@ def queue(label: str, object_ids: Collection[str]) -> None:
             Asset.objects.queue(label, sorted(object_ids), urgent=False)
 
 
-def _files(source: FieldSource) -> Iterator[dict[str, StoredFile | None]]:
-    """By key range, so that no cursor stays open while we write."""
-    rest = in_order = source.rows().order_by("pk")
-    while chunk := list(source.files_of(rest[:_CHUNK])):
-        yield {str(key): file for key, file in chunk}
-        rest = in_order.filter(pk__gt=chunk[-1][0])
-
-
 def _object_ids(label: str) -> Iterator[set[str]]:
     """Not of protected assets that are already known to have lost their file."""
     assets = Asset.objects.filter(source=label).exclude(standing=Standing.NOT_A_PICTURE, name="")
-    rest = in_order = assets.order_by("object_id").values_list("object_id", flat=True)
-    while chunk := list(rest[:_CHUNK]):
-        yield set(chunk)
-        rest = in_order.filter(object_id__gt=chunk[-1])
+    return (set(chunk.values_list("object_id", flat=True)) for chunk in in_chunks(assets, "object_id"))

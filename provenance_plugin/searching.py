@@ -15,7 +15,7 @@ from .access import Sight, Visible
 from .engine.errors import NoWorker, UnreadablePicture
 from .engine.kinship import head_of
 from .engine.limits import check_length
-from .engine.records import Relation
+from .engine.records import JOINS_A_FAMILY, JOINS_A_TREE, Relation
 from .models import Asset, Content, Query, WorkerSighting
 from .waking import Role, has_broker, wake_workers
 from .wording import percent
@@ -24,7 +24,6 @@ WAIT_SECONDS = 20
 _POLL_SECONDS = 0.015
 _LARGEST_ROW_BYTES = 32 << 20
 _REDUCED_SIDE = 2048
-_COPY, _RELATED = 0.9, 0.8  # what a lone file needs to join a tree, and a family
 
 
 @dataclass(frozen=True)
@@ -111,11 +110,11 @@ def _whole_trees(matches: list[list[Any]]) -> dict[Asset, tuple[Relation, float]
     for digest, derivative, same_scene, identical in sorted(
         matches, key=lambda match: match[1:3], reverse=True
     ):
-        if digest not in placements or derivative + same_scene < _RELATED:
+        if digest not in placements or derivative + same_scene < JOINS_A_FAMILY:
             continue
         verdict = (
             (Relation.DERIVATIVE, derivative)
-            if derivative >= _COPY
+            if derivative >= JOINS_A_TREE
             else (Relation.SAME_SCENE, derivative + same_scene)
         )
         head, root = head_of(digest, placements), placements[digest].root

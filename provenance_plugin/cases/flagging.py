@@ -12,7 +12,7 @@ from .. import signals
 from ..conf import config
 from ..engine.kinship import Kinship, ancestors_of, kinship
 from ..engine.records import Digest
-from ..forests import family_of, with_neighbours
+from ..forests import family_of, neighbours_of
 from ..models import Asset, Case, Content, Flag, FlagEvent, Notice, Standing
 from ..sources import EXHIBITS
 from ..waking import wake_workers
@@ -30,7 +30,8 @@ class Surroundings:
     """A family and its neighbours, read once for all the cases in it."""
 
     def __init__(self, content: Content) -> None:
-        self.placements = with_neighbours(family_of(content))
+        family = family_of(content)
+        self.placements = neighbours_of(family) | family.placements()
         placed = Asset.objects.filter(content__digest__in=self.placements).exclude(standing=Standing.PENDING)
         in_library = placed.exclude(source=EXHIBITS.label).select_related("content", "case").order_by("pk")
         self.digests = {asset: asset.content.digest for asset in in_library if asset.content}

@@ -9,6 +9,10 @@ Digest = str  # SHA-256 of a file's bytes, in hexadecimal
 
 RAW = "camera RAW"  # as a format and as an encoding
 
+# The probability that a lone picture needs. A false accusation costs more than a miss.
+JOINS_A_TREE = 0.9
+JOINS_A_FAMILY = 0.8
+
 # What the lineage network names. Geometric edits need no network: the alignment shows them.
 EDIT_KINDS = ("tone", "colour", "greyscale", "negative", "blur", "sharpen", "overlay", "retouch")
 

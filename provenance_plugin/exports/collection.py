@@ -9,12 +9,12 @@ from typing import Any
 from django.db.models import QuerySet
 
 from ..access import Sight, Visible
+from ..chunks import in_chunks
 from ..engine.records import Declaration, Digest, Verdict
 from ..engine.result import Analysis, as_json
-from ..forests import with_neighbours
+from ..forests import neighbours_of
 from ..models import Asset, Content, Match, Standing
 
-_CHUNK = 900
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -84,7 +84,8 @@ def collect(sight: Sight, family_id: int | None = None) -> Collection:
         placements = contents.placements()  # one query, so that the forests are whole
     else:
         family = contents.filter(family=family_id)
-        members, placements = family.placements(), with_neighbours(family)
+        members = family.placements()
+        placements = neighbours_of(family) | members
         donors = [part.donor for place in members.values() for part in place.components]
         contents = contents.filter(digest__in=[*members, *donors])
         assets, matches = assets.filter(content__in=contents), matches.filter(a__in=family)
@@ -116,7 +117,5 @@ def collect(sight: Sight, family_id: int | None = None) -> Collection:
 
 
 def _visible(assets: QuerySet[Asset], sight: Sight) -> Iterator[Visible]:
-    rest = in_order = assets.select_related("content").defer("content__lineage").order_by("pk")
-    while chunk := list(rest[:_CHUNK]):
-        yield from sight.among(chunk).values()
-        rest = in_order.filter(pk__gt=chunk[-1].pk)
+    for chunk in in_chunks(assets.select_related("content").defer("content__lineage")):
+        yield from sight.among(list(chunk)).values()

@@ -1,6 +1,7 @@
 """What every endpoint shares. Authentication is whatever the project has set for Django REST framework."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -16,6 +17,7 @@ from ..access import M, Row, Sight, newest_first
 from ..cases.reviewing import StaleFlag
 from ..engine.errors import Contradiction, NotAnalysed, NoWorker, UnreadablePicture
 from ..permissions import VIEW
+from .serializers import PageQuery, page_of
 
 View = TypeVar("View")
 _STATUSES = {UnreadablePicture: 400, Contradiction: 409, NotAnalysed: 409, StaleFlag: 409, NoWorker: 503}
@@ -51,19 +53,6 @@ class Endpoint(viewsets.ViewSet):
         response["Cache-Control"] = "private, no-store"
         return response
 
-    def page(
-        self,
-        everything: QuerySet[M],
-        show: Callable[[Sequence[M], Sight], dict[int, Row]],
-        item: type[Serializer[Any]],
-        query: dict[str, Any],
-    ) -> Response:
-        page = newest_first(everything, lambda rows: show(rows, self.sight), query.get("before"))
-        following = page.before and replace_query_param(
-            self.request.build_absolute_uri(), "before", page.before
-        )
-        return Response({"results": item(page.rows, many=True).data, "next": following})
-
 
 def documented(**options: Any) -> Callable[[View], View]:
     """As `extend_schema`, but with no need for the project to set DEFAULT_SCHEMA_CLASS."""
@@ -79,3 +68,27 @@ def valid(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:
     given = shape(data=data)
     given.is_valid(raise_exception=True)
     return given.validated_data
+
+
+def paged(
+    name: str,
+    item: type[Serializer[Any]],
+    show: Callable[[Sequence[M], Sight], dict[int, Row]],
+    asked: type[PageQuery] = PageQuery,
+) -> Callable[[Callable[[Any, dict[str, Any]], QuerySet[M]]], Callable[..., Response]]:
+    """Makes a `list` action of a method that picks rows for a valid query."""
+
+    def decorate(pick: Callable[[Any, dict[str, Any]], QuerySet[M]]) -> Callable[..., Response]:
+        @documented(operation_id=f"{name}_list", parameters=[asked], responses=page_of(item))
+        @wraps(pick)
+        def respond(self: Endpoint, request: Request) -> Response:
+            query = valid(asked, request.query_params)
+            page = newest_first(pick(self, query), lambda rows: show(rows, self.sight), query.get("before"))
+            following = page.before and replace_query_param(
+                request.build_absolute_uri(), "before", page.before
+            )
+            return Response({"results": item(page.rows, many=True).data, "next": following})
+
+        return respond
+
+    return decorate

@@ -1,5 +1,7 @@
 from collections.abc import Sequence
+from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework.decorators import action
@@ -18,7 +20,7 @@ from ..permissions import CORRECT, DECIDE
 from ..relatives import lineage_of_asset
 from ..sources import EXHIBITS
 from . import serializers as shapes
-from .base import Endpoint, documented, valid
+from .base import Endpoint, documented, paged, valid
 
 
 def _visible_assets(assets: Sequence[Asset], sight: Sight) -> dict[int, Asset]:
@@ -26,19 +28,14 @@ def _visible_assets(assets: Sequence[Asset], sight: Sight) -> dict[int, Asset]:
 
 
 class Assets(Endpoint):
-    @documented(
-        operation_id="assets_list",
-        parameters=[shapes.AssetQuery],
-        responses=shapes.page_of(shapes.AssetSerializer),
-    )
-    def list(self, request: Request) -> Response:
+    @paged("assets", shapes.AssetSerializer, _visible_assets, shapes.AssetQuery)
+    def list(self, query: dict[str, Any]) -> QuerySet[Asset]:
         """The newest first. To find the asset of one of your rows, give its `source` and `object_id`."""
-        query = valid(shapes.AssetQuery, request.query_params)
         assets = Asset.objects.select_related("content").exclude(source=EXHIBITS.label)
         assets = assets.filter(**{name: query[name] for name in ("source", "object_id") if name in query})
         if "standing" in query:
             assets = assets.standing(query["standing"])
-        return self.page(assets, _visible_assets, shapes.AssetSerializer, query)
+        return assets
 
     @documented(responses=shapes.LineageSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
@@ -55,14 +52,9 @@ class Assets(Endpoint):
 
 
 class Families(Endpoint):
-    @documented(
-        operation_id="families_list",
-        parameters=[shapes.PageQuery],
-        responses=shapes.page_of(shapes.FamilySerializer),
-    )
-    def list(self, request: Request) -> Response:
-        query = valid(shapes.PageQuery, request.query_params)
-        return self.page(Family.objects.all(), visible_families, shapes.FamilySerializer, query)
+    @paged("families", shapes.FamilySerializer, visible_families)
+    def list(self, query: dict[str, Any]) -> QuerySet[Family]:
+        return Family.objects.all()
 
     @documented(responses=shapes.FamilySerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
@@ -83,16 +75,9 @@ class Search(Endpoint):
 class Corrections(Endpoint):
     to_write = CORRECT
 
-    @documented(
-        operation_id="corrections_list",
-        parameters=[shapes.PageQuery],
-        responses=shapes.page_of(shapes.CorrectionSerializer),
-    )
-    def list(self, request: Request) -> Response:
-        query = valid(shapes.PageQuery, request.query_params)
-        return self.page(
-            Decision.objects.all(), corrections.visible_decisions, shapes.CorrectionSerializer, query
-        )
+    @paged("corrections", shapes.CorrectionSerializer, corrections.visible_decisions)
+    def list(self, query: dict[str, Any]) -> QuerySet[Decision]:
+        return Decision.objects.all()
 
     @documented(
         request=shapes.NewCorrectionSerializer, responses={201: shapes.CorrectionSerializer(many=True)}
@@ -121,18 +106,9 @@ class Corrections(Endpoint):
 class Cases(Endpoint):
     to_read = to_write = DECIDE
 
-    @documented(
-        operation_id="cases_list",
-        parameters=[shapes.PageQuery],
-        responses=shapes.page_of(shapes.CaseSerializer),
-    )
-    def list(self, request: Request) -> Response:
-        return self.page(
-            Case.objects.all(),
-            visible_cases,
-            shapes.CaseSerializer,
-            valid(shapes.PageQuery, request.query_params),
-        )
+    @paged("cases", shapes.CaseSerializer, visible_cases)
+    def list(self, query: dict[str, Any]) -> QuerySet[Case]:
+        return Case.objects.all()
 
     @documented(responses=shapes.CaseSerializer)
     def retrieve(self, request: Request, pk: int, status: int = 200) -> Response:
@@ -150,16 +126,9 @@ class Cases(Endpoint):
 class Flags(Endpoint):
     to_read = to_write = DECIDE
 
-    @documented(
-        operation_id="flags_list",
-        parameters=[shapes.FlagQuery],
-        responses=shapes.page_of(shapes.FlagSerializer),
-    )
-    def list(self, request: Request) -> Response:
-        query = valid(shapes.FlagQuery, request.query_params)
-        return self.page(
-            flags_in(query["state"], query.get("case")), visible_flags, shapes.FlagSerializer, query
-        )
+    @paged("flags", shapes.FlagSerializer, visible_flags, shapes.FlagQuery)
+    def list(self, query: dict[str, Any]) -> QuerySet[Flag]:
+        return flags_in(query["state"], query.get("case"))
 
     @documented(responses=shapes.FlagSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:

@@ -9,7 +9,7 @@ from ..access import Visible
 from ..drawing import Card, Node, draw_forest
 from ..engine.kinship import Placements, ancestors_of, head_of
 from ..engine.records import Digest
-from ..forests import family_of, with_neighbours
+from ..forests import family_of, neighbours_of
 from ..models import Asset, Standing
 from ..models.library import ContentQuerySet
 from .desk import Desk
@@ -22,11 +22,11 @@ def forest_of(
     desk: Desk, family: ContentQuerySet, current: int | None = None, around: Digest | None = None
 ) -> tuple[list[list[Node]], bool]:
     """The trees, empty if the viewer may see none of `family`; and whether any of it was left out."""
-    everything, members = with_neighbours(family), set(family.values_list("digest", flat=True))
-    placements = {digest: place for digest, place in everything.items() if digest in members}
-    drawn = (
-        _line_of(around, placements) if around in placements and len(placements) > _LARGEST_PANEL else members
-    )
+    placements = family.placements()
+    everything = neighbours_of(family) | placements
+    drawn: Collection[Digest] = placements
+    if around in placements and len(placements) > _LARGEST_PANEL:
+        drawn = _line_of(around, placements)
     donors = {part.donor for digest in drawn for part in placements[digest].components} & everything.keys()
     composites = {
         digest

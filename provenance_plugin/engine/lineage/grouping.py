@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..records import Component, Constraint, Digest, Verdict
+from ..records import JOINS_A_FAMILY, JOINS_A_TREE, Component, Constraint, Digest, Verdict
 from ..records import ConstraintKind as Kind
 from .spectral_order import spectral_order
 
@@ -16,8 +16,6 @@ Group = tuple[Digest, ...]  # sorted
 Link = tuple[Digest, Digest, float]
 
 # All in log-odds.
-_JOINS_A_TREE = 2.2  # what a lone picture needs: 90%, as a false accusation costs more than a miss
-_JOINS_A_FAMILY = 1.4
 _PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
 _MOST_FOR = 7.0
 _MOST_AGAINST = 3.0
@@ -35,7 +33,7 @@ def group_into_trees(
         return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
 
     links = [(verdict.a, verdict.b, weight(verdict)) for verdict in verdicts]
-    merged = _agglomerate([(digest,) for digest in digests], [*bonds, *links], _JOINS_A_TREE)
+    merged = _agglomerate([(digest,) for digest in digests], [*bonds, *links], JOINS_A_TREE)
     tree_of = {digest: tree for tree in merged for digest in tree}
     inside: dict[Digest, list[Link]] = defaultdict(list)
     for a, b, odds in sorted([*bonds, *links]):
@@ -58,7 +56,7 @@ def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
     ordered = odds[np.ix_(order, order)]
     across = np.cumsum(np.triu(ordered).sum(1) - np.tril(ordered).sum(1))
     surplus, cut = min(
-        (across[size - 1] - _needed(_JOINS_A_TREE, size, len(tree) - size), size)
+        (across[size - 1] - _needed(JOINS_A_TREE, size, len(tree) - size), size)
         for size in range(2, len(tree) - 1)
     )
     if surplus > 0:
@@ -68,21 +66,22 @@ def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
 
 
 def _needed(least: float, *sizes: int) -> float:
-    return least + _PER_DOUBLING * math.log2(min(sizes))
+    """The log-odds that join groups of these sizes, where a lone picture needs the probability `least`."""
+    return _log_odds(least) + _PER_DOUBLING * math.log2(min(sizes))
 
 
 def group_into_families(
     trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
     links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
-    return _agglomerate(trees, [*bonds, *links], _JOINS_A_FAMILY)
+    return _agglomerate(trees, [*bonds, *links], JOINS_A_FAMILY)
 
 
 def regroup(clusters: Sequence[Group], bonds: Sequence[Link]) -> list[Group]:
     """Another method's clusters, changed no more than the bonds require."""
     links = [(cluster[0], other, _MOST_FOR) for cluster in clusters for other in cluster[1:]]
     return _agglomerate(
-        [(digest,) for cluster in clusters for digest in cluster], [*bonds, *links], _JOINS_A_TREE
+        [(digest,) for cluster in clusters for digest in cluster], [*bonds, *links], JOINS_A_TREE
     )
 
 

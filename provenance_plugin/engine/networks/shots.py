@@ -7,16 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from ..lineage.evidence import EVIDENCE_WIDTH
+from .standardised import Standardised
 
 
-class SeparateShots(nn.Module):
-    centre: Tensor
-    spread: Tensor
-
+class SeparateShots(Standardised):
     def __init__(self) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(EVIDENCE_WIDTH))
-        self.register_buffer("spread", torch.ones(EVIDENCE_WIDTH))
+        super().__init__(EVIDENCE_WIDTH)
         self.each_way = nn.Sequential(
             nn.Dropout(0.1), nn.Linear(EVIDENCE_WIDTH, 96), nn.SiLU(), nn.Linear(96, 48)
         )
@@ -24,5 +20,5 @@ class SeparateShots(nn.Module):
 
     def forward(self, evidence: Tensor) -> Tensor:
         """(B, 2, EVIDENCE_WIDTH) -> (B,) logits that the two are separate captures, whichever is first."""
-        ways = self.each_way(((evidence - self.centre) / self.spread).clamp(-6, 6))
+        ways = self.each_way(self.standard(evidence).clamp(-6, 6))
         return self.decide(torch.cat([ways.amin(1), ways.amax(1)], 1))[:, 0]

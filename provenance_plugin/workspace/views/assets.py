@@ -11,7 +11,7 @@ from ...comparing import compare
 from ...corrections import visible_decisions
 from ...engine.declarations import resolve
 from ...engine.records import Declaration
-from ...models import Asset, Case, Content, Decision, Preview, Standing
+from ...models import Asset, Content, Decision, Preview, Standing
 from ...sources import EXHIBITS
 from ..desk import Desk, as_id
 from ..panels import render_panel
@@ -58,7 +58,6 @@ def asset_page(desk: Desk, key: int) -> HttpResponse:
         context["corrections"] = visible_decisions(list(decisions), desk.sight).values()
         context |= _declared(desk, content)
     if desk.may_decide:
-        context["case"] = Case.objects.filter(subject=key).first()
         flags = visible.asset.flags.order_by("-pk")[:_MOST_LISTED]
         context["flags"] = visible_flags(list(flags), desk.sight).values()
     return desk.page(
