@@ -9,42 +9,42 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+_PARTS = {
+    "survey": "match/keypoints",
+    "leads_among": "match/registration",
+    "view_previews": "match/pair view",
+}
 spent: Counter[str] = Counter()
 
 
-def clock(owner: Any, name: str, stage: str, now: Callable[[], float] = time.perf_counter) -> None:
+def clock(owner: Any, name: str, stage_of: Callable[..., str | None]) -> None:
     work = getattr(owner, name)
 
     @wraps(work)
     def timed(*args: Any, **kwargs: Any) -> Any:
-        start = now()
+        start = time.perf_counter()
         try:
             return work(*args, **kwargs)
         finally:
-            spent[stage] += now() - start  # type: ignore[assignment]
+            if stage := stage_of(*args):
+                spent[stage] += time.perf_counter() - start  # type: ignore[assignment]
 
     setattr(owner, name, timed)
 
 
 def main() -> None:
     start = time.perf_counter()
-    from provenance_plugin.engine import folder, stages
+    from provenance_plugin.engine import folder, stages, subprocesses
     from provenance_plugin.engine.matching import verifier
     from provenance_plugin.engine.networks.weights import Weights
 
-    clock(folder.FolderLibrary, "read", "describe")
-    clock(folder.FolderLibrary, "match", "match")
-    clock(stages.Engine, "rebuild", "rebuild")
-    parts = {
-        "_find_landmarks": "keypoints",
-        "find_lead": "registration",
-        "view_pair": "pair view",
-        "infer": "ST-CCNN",
-        "_read_in_full": "evidence",
-        "measure": "evidence",
-    }
-    for name, part in parts.items():
-        clock(verifier, name, f"match/{part}", time.thread_time)
+    clock(folder.FolderLibrary, "read", lambda *_: "describe")
+    clock(folder.FolderLibrary, "match", lambda *_: "match")
+    clock(stages.Engine, "rebuild", lambda *_: "rebuild")
+    # These run in threads, one to a core.
+    clock(subprocesses.Subprocesses, "call", lambda _, work, *__: _PARTS.get(work.__name__))
+    clock(verifier, "infer", lambda *_: "match/ST-CCNN")
+    clock(verifier.Verifier, "_measured", lambda *_: "match/evidence")
     engine = stages.Engine(Weights())
     engine.warm_up()
     ready = time.perf_counter() - start

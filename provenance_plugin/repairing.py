@@ -87,7 +87,7 @@ def _altered_assets() -> Iterator[int]:
     ):
         files = locate(assets)
         for asset in assets:
-            if (file := files.get(asset.pk)) and file.exists():
+            if asset.content and (file := files.get(asset.pk)) and file.exists():
                 with file.open() as opened:
                     if digest_of(opened) != asset.content.digest:
                         yield asset.pk
@@ -95,7 +95,8 @@ def _altered_assets() -> Iterator[int]:
 
 def _orphans() -> Iterator[int]:
     for contents in in_chunks(Content.objects.filter(lineage__isnull=False).only("digest", "lineage")):
-        links = {content.pk: content.lineage["parent"] or content.lineage["stand_in"] for content in contents}
+        places = {content.pk: content.placement() for content in contents}
+        links = {key: place.parent or place.stand_in for key, place in places.items()}
         held = set(Content.objects.filter(digest__in=links.values()).values_list("digest", flat=True))
         yield from (key for key, digest in links.items() if digest and digest not in held)
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 import torch
+from PIL import Image
 
 from .decoding import Decoded, decode
 from .hardware import best_device, infer
@@ -13,7 +15,7 @@ from .metadata import read_metadata
 from .networks.descriptor import Projection, descriptor_input, pool
 from .networks.mobilenet import MobileNet
 from .networks.weights import Weights, load_into
-from .preview import PREVIEW_SIDE, encode_preview
+from .preview import PREVIEW_SIDE
 from .records import Digest, Picture
 
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the JPEG standard, which libjpeg calls quality 50
@@ -30,11 +32,18 @@ class Reduced:
 def reduce(file: BinaryIO, digest: Digest) -> Reduced:
     decoded = decode(file, reduce_to=PREVIEW_SIDE)
     assert decoded.source
-    preview, metadata = encode_preview(decoded.image), read_metadata(file, decoded.source)
+    preview, metadata = _encode_preview(decoded.image), read_metadata(file, decoded.source)
     return Reduced(
         Picture(digest, decoded.size, _encoding_in_words(decoded), preview, b"", *metadata),
         descriptor_input(decoded.image),
     )
+
+
+def _encode_preview(image: Image.Image) -> bytes:
+    """By OpenCV, which lets other threads run meanwhile, and copies none of the file's metadata."""
+    quality = 90 if max(image.size) > 128 else 100  # a thumbnail has no detail to spare
+    pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def _encoding_in_words(decoded: Decoded) -> str:

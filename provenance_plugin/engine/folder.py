@@ -31,10 +31,10 @@ class FolderLibrary:
             list(files.values()), known=lambda digests: digests & self.held.keys()
         )
         opener_of = dict(zip(outcomes, files.values(), strict=True))
-        for picture in new:
-            self.held[picture.digest] = Held(picture, opener_of[picture.digest])
-            self._index.add([len(self._digests)], [picture.descriptor])
-            self._digests.append(picture.digest)
+        self.held |= {picture.digest: Held(picture, opener_of[picture.digest]) for picture in new}
+        ids = range(len(self._digests), len(self._digests) + len(new))
+        self._index.add(ids, [picture.descriptor for picture in new])
+        self._digests += [picture.digest for picture in new]
         by_name = list(zip(files, outcomes, strict=True))
         return (
             {name: outcome for name, outcome in by_name if not isinstance(outcome, Exception)},
@@ -77,7 +77,7 @@ def analyze_folder(
         digests |= read
         skipped |= unread
 
-    for batch in _in_batches([held.picture for held in library.held.values()], 96, "Comparing", progress):
+    for batch in _in_batches([held.picture for held in library.held.values()], 256, "Comparing", progress):
         library.match(batch)
     skipped |= {
         name: reason_for(FileChanged(digest))

@@ -1,4 +1,3 @@
-import os
 from collections.abc import Callable
 
 import cv2
@@ -9,10 +8,6 @@ import torch
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def use_one_thread_per_call() -> None:

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import ParseError
 import c2pa
 import ftfy
 from PIL import ExifTags, Image, IptcImagePlugin
+from PIL.JpegImagePlugin import JpegImageFile
 
 from .records import Credit, Declaration
 
@@ -21,7 +22,7 @@ _IPTC_BYLINE, _IPTC_NOTICE = (2, 80), (2, 116)
 def read_metadata(file: BinaryIO, source: Image.Image) -> tuple[Declaration, Credit]:
     """Damaged metadata says nothing; the picture is as good as ever."""
     xmp = _xmp_properties(source)
-    return _declaration(_active_manifest(file), xmp), _credit(source, xmp)
+    return _declaration(_active_manifest(file, source), xmp), _credit(source, xmp)
 
 
 def _declaration(manifest: dict[str, Any], xmp: dict[str, Any]) -> Declaration:
@@ -121,7 +122,9 @@ def _offline() -> c2pa.Context:
     return c2pa.Context.from_dict({"verify": settings})
 
 
-def _active_manifest(file: BinaryIO) -> dict[str, Any]:
+def _active_manifest(file: BinaryIO, source: Image.Image) -> dict[str, Any]:
+    if isinstance(source, JpegImageFile) and "APP11" not in source.app:  # where a JPEG holds one
+        return {}
     file.seek(0)
     try:
         with c2pa.Reader(None, file, context=_offline()) as reader:

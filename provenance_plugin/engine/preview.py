@@ -1,24 +1,20 @@
 """The small JPEG that stands for a file until lineage needs its own pixels."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
 
+from .records import Size
+
 PREVIEW_SIDE = 512
 
 
-def encode_preview(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    quality = 90 if max(image.size) > 128 else 100  # a thumbnail has no detail to spare
-    # `comment` keeps the file's own comment out of a picture that we serve.
-    image.save(buffer, "JPEG", quality=quality, comment=b"")
-    return buffer.getvalue()
-
-
-def open_preview(preview: bytes, mode: str) -> Image.Image:
+def open_preview(preview: bytes, mode: str, enough: Callable[[Size], Size] | None = None) -> Image.Image:
+    """It is decoded at half its size or less, if that is no smaller than what `enough` makes of its size."""
     image = Image.open(io.BytesIO(preview))
-    image.draft(mode, None)  # for "L", this leaves the chroma undecoded
+    image.draft(mode, enough(image.size) if enough else None)  # for "L", this leaves the chroma undecoded
     return image.convert(mode)
 
 
@@ -30,7 +26,7 @@ def content_box(image: Image.Image) -> tuple[int, int, int, int]:
         inside = grey[top:bottom, left:right]
         rows = np.flatnonzero(np.ptp(inside, axis=1) > 12)
         columns = np.flatnonzero(np.ptp(inside, axis=0) > 12)
-        if min(len(rows), len(columns)) < 16:
+        if min(len(rows), len(columns)) < 16 or (len(rows), len(columns)) == inside.shape:
             break
         left, right = left + int(columns[0]), left + int(columns[-1]) + 1
         top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1

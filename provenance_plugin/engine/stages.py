@@ -9,22 +9,22 @@ from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
 
+from .cores import core_count, keep_freed_memory, shared_out
 from .decoding.formats import check_header
 from .describing import Describer, Reduced, reduce
 from .files import digest_of
-from .hardware import best_device, core_count, use_one_thread_per_call
+from .hardware import best_device, use_one_thread_per_call
 from .library import Held, Library, Opener, Pair
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
 from .matching.candidates import Shortlist
 from .matching.verifier import Verifier
 from .networks.weights import Weights
-from .records import Constraint, Digest, MethodName, Picture, Placement, Verdict
+from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
-_SURE = 0.9
 
 
 class Engine:
@@ -32,6 +32,7 @@ class Engine:
 
     def __init__(self, weights: Weights, method: MethodName = MethodName.DEFAULT) -> None:
         use_one_thread_per_call()
+        keep_freed_memory()
         self.version = weights.version(method)
         self.device = str(best_device())
         self.threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
@@ -59,10 +60,8 @@ class Engine:
             opened = list(self.threads.map(partial(_or_error, open_and_hash), files))
             distinct = dict(item for item in opened if not isinstance(item, Exception))
             new = sorted(distinct.keys() - set(known(set(distinct))))
-            size = max(1, min(_DESCRIBE_BATCH, len(new) // core_count()))
             batches = [
-                {digest: distinct[digest] for digest in new[at : at + size]}
-                for at in range(0, len(new), size)
+                {digest: distinct[digest] for digest in part} for part in shared_out(new, _DESCRIBE_BATCH)
             ]
             described = dict(ChainMap(*self.threads.map(self._describe_batch, batches)))
 
@@ -101,7 +100,7 @@ class Engine:
             return tree_of(pair[pair[0] == digest])
 
         def is_open(pair: Pair) -> bool:
-            return tree_in(pair) not in best or best[tree_in(pair)].derivative < _SURE
+            return tree_in(pair) not in best or best[tree_in(pair)].derivative < JOINS_A_TREE
 
         try:
             while waiting := shortlist.next_pairs():

@@ -16,7 +16,8 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ..engine.hardware import best_device, core_count, use_one_thread_per_call
+from ..engine.cores import core_count
+from ..engine.hardware import best_device, use_one_thread_per_call
 from ..engine.networks.weights import Weights, load_into
 from .photos import Photos
 

@@ -8,9 +8,10 @@ from provenance_plugin.engine.matching.shelf import Shelf
 def test_a_shelf_gives_the_right_value_through_erasing_and_starting_over(steps):
     shelf = Shelf(most_bytes=400)
     for key, erase in steps:
-        assert shelf.get(key, lambda key=key: key * ord(key)) == key * ord(key)
-        assert shelf.get(key, lambda: "made again") == key * ord(key)
+        assert shelf.get(key, lambda key=key: key.encode() * ord(key)) == key.encode() * ord(key)
+        assert shelf.get(key, lambda: b"made again") == key.encode() * ord(key)
+        assert key in shelf
         if erase:
             shelf.erase(key)
-            assert shelf.get(key, lambda: "made again") == "made again"
+            assert shelf.get(key, lambda: b"made again") == b"made again"
             shelf.erase(key)

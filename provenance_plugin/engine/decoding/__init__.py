@@ -15,6 +15,7 @@ from .formats import format_of, open_photoshop_jpeg_2000, open_picture, refusing
 
 LARGE_PIXELS = 50_000_000
 _NEARLY = 0.95
+_READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _one_large_picture = threading.Lock()
 
 _UPRIGHT = {
@@ -103,6 +104,7 @@ def _upright(
 
 def _load(source: Image.Image) -> int:
     """Gives the orientation afterwards, as loading turns a TIFF by itself and drops the tag."""
+    source.decodermaxblock = _READ_AT_ONCE  # type: ignore[attr-defined]
     source.load()
     orientation = source.getexif().get(ExifTags.Base.Orientation)
     return orientation if orientation in _UPRIGHT else 1

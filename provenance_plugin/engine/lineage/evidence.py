@@ -1,6 +1,7 @@
 """All that the pixels say about whether one file was made from another."""
 
 import hashlib
+import operator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from ..decoding.bands import bands_of
 from ..geometry import area, in_pixels, inverse, shape_of
 from ..overlaps import UNIT_CORNERS, overlap
 from ..preview import open_preview
+from ..subprocesses import Caller
 from .noise_evidence import NOISE_WIDTH, RESIDUAL_AT, noise_evidence
 from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
 from .tile import TILE_SIDE, cut_tile
@@ -37,9 +39,14 @@ class FullPicture:
         return digest.digest()
 
 
-def measure(a: FullPicture, b: FullPicture, alignment: np.ndarray) -> np.ndarray:
-    """(2, EVIDENCE_WIDTH) float16: for `a` as the parent of `b`, then for the reverse."""
-    both = np.stack([_as_parent(a, b, alignment), _as_parent(b, a, inverse(alignment))])
+def measure(
+    a: FullPicture, b: FullPicture, alignment: np.ndarray, call: Caller = operator.call
+) -> np.ndarray:
+    """(2, EVIDENCE_WIDTH) float16: for `a` as the parent of `b`, then for the reverse.
+
+    The steps that need no full picture go through `call`.
+    """
+    both = np.stack([_as_parent(a, b, alignment, call), _as_parent(b, a, inverse(alignment), call)])
     return np.nan_to_num(both).clip(-100, 100).astype(np.float16)
 
 
@@ -49,9 +56,9 @@ def dissimilarity(evidence: np.ndarray) -> float:
     return float(evidence[_GEOMETRY_WIDTH + OVERVIEW_WIDTH + RESIDUAL_AT]) if has_tile else np.inf
 
 
-def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray) -> np.ndarray:
+def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray, call: Caller) -> np.ndarray:
     size = child.decoded.size
-    overview = compare_overviews(parent.overview, child.overview, alignment, TILE_SIDE / np.array(size))
+    overview = call(compare_overviews, parent.overview, child.overview, alignment, TILE_SIDE / np.array(size))
     tile = cut_tile(parent.decoded, child.decoded, alignment, overview.focus, overview.negative)
     shared = overlap(inverse(alignment))
     if tile is None:
@@ -72,5 +79,5 @@ def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray) -
         np.allclose(to_parent, to_parent.round(), atol=1e-6),
         np.log(max(1 - area(shared), 0) + 3e-3),
     ]
-    noise = np.zeros(NOISE_WIDTH) if tile is None else noise_evidence(tile, child.decoded)
+    noise = np.zeros(NOISE_WIDTH) if tile is None else call(noise_evidence, tile)
     return np.concatenate([geometry, overview.evidence, noise])

@@ -7,7 +7,6 @@ leaves the noise of the saves in between.
 import cv2
 import numpy as np
 
-from ..decoding import Decoded
 from .fitting import luma_chroma, match_filter, match_tones
 from .prnu import enhanced_prnu
 from .tile import BLOCK, Tile
@@ -22,7 +21,7 @@ _RING = np.digitize(np.hypot(*np.indices((BLOCK, BLOCK))).ravel(), (0.5, 2.1, 3.
 _BANDS = np.eye(5, dtype=np.float32)[_RING] / np.bincount(_RING)  # (64, 5): means over rings of frequency
 
 
-def noise_evidence(tile: Tile, child: Decoded) -> np.ndarray:
+def noise_evidence(tile: Tile) -> np.ndarray:
     """(NOISE_WIDTH,)."""
     wanted, untouched = luma_chroma(tile.child), luma_chroma(tile.parent)
     toned = match_tones(tile.parent, wanted, tile.valid, cell=4)
@@ -42,14 +41,14 @@ def noise_evidence(tile: Tile, child: Decoded) -> np.ndarray:
 
     stored = spectrum(luma)
     predictions = [spectrum(plane) for plane in (plain, graded, filtered)]
-    steps = np.ones(BLOCK * BLOCK, np.float32) if child.quantisation is None else child.quantisation.ravel()
-    if child.quantisation is not None:
+    steps = np.ones(BLOCK * BLOCK, np.float32) if tile.quantisation is None else tile.quantisation.ravel()
+    if tile.quantisation is not None:
         stored = (stored / steps).round() * steps  # the file's own values, without the decoder's rounding
     ours, theirs, both = (
         _by_band(values) for values in (stored**2, predictions[1] ** 2, stored * predictions[1])
     )
     return np.concatenate([
-        [child.lossy, child.quantisation is not None],
+        [tile.lossy, tile.quantisation is not None],
         [usable.sum() / covered.sum(), np.log(usable.sum()), _log(tile.slack)],
         _log(np.quantile(errors, (0.1, 0.3, 0.5, 0.75, 0.9, 0.98))),
         np.log(steps) @ _BANDS,

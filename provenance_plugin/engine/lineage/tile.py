@@ -29,6 +29,8 @@ class Tile:
     valid: np.ndarray  # (H, W) bool
     to_parent: np.ndarray  # from the tile's pixels to the parent's
     slack: float  # median distance, in pixels, by which tracked patches miss that mapping
+    lossy: bool  # these two as the child was saved
+    quantisation: np.ndarray | None
 
 
 def cut_tile(
@@ -60,7 +62,9 @@ def cut_tile(
             source, target = tracks.fixed[agreed].astype(float), project(to_parent, tracks.moving[agreed])
             to_parent, slack = _simplest_mapping(source, target, to_parent, frame, coarseness)
             drawn, valid = _draw(parent.image, to_parent, size)
-    return Tile(pixels, 255 - drawn if negative else drawn, valid, to_parent, slack)
+    return Tile(
+        pixels, 255 - drawn if negative else drawn, valid, to_parent, slack, child.lossy, child.quantisation
+    )
 
 
 def _axes(matrix: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 
 import cv2
 import numpy as np
@@ -10,8 +11,6 @@ from PIL import Image
 from ..geometry import fit_homography, in_units, project, scaling
 from ..records import Size
 
-_SIDE = 288  # every picture is searched at this size, which enlarges thumbnails and crops
-_MOST_KEYPOINTS = 500
 _MOST_HYPOTHESES = 120
 _FEWEST_INLIERS = 4
 
@@ -21,6 +20,21 @@ _CELLS = np.arange(128).reshape(4, 4, 8)
 _MIRRORED = _CELLS[::-1, :, -np.arange(8)].ravel()
 _NEGATED = _CELLS[::-1, ::-1].ravel()
 _HALVES = np.stack([np.arange(64), _MIRRORED[:64]])  # mirroring swaps the two
+
+
+class Detail(Enum):
+    """Coarse keypoints cost less than half as much, and register all but the smallest crops."""
+
+    COARSE = 200, 300, 0.004
+    FINE = 288, 500, 0.008
+
+    def __init__(self, side: int, most_keypoints: int, least_contrast: float) -> None:
+        self.side, self.most_keypoints, self.least_contrast = side, most_keypoints, least_contrast
+
+    def size_for(self, size: Size) -> Size:
+        """Every picture is searched at about one size, which enlarges thumbnails and crops."""
+        zoom = min(self.side / np.sqrt(size[0] * size[1] * 1.3), 2 * self.side / max(size))
+        return max(8, round(size[0] * zoom)), max(8, round(size[1] * zoom))
 
 
 @dataclass(frozen=True)
@@ -38,11 +52,12 @@ class Registration:
     inliers: int = 0
 
 
-def find_keypoints(grey: Image.Image) -> Keypoints:
-    zoom = min(_SIDE / np.sqrt(grey.width * grey.height * 1.3), 2 * _SIDE / max(grey.size))
-    size = max(8, round(grey.width * zoom)), max(8, round(grey.height * zoom))
+def find_keypoints(grey: Image.Image, detail: Detail = Detail.FINE) -> Keypoints:
+    size = detail.size_for(grey.size)
     pixels = np.asarray(grey.resize(size, Image.Resampling.BICUBIC))
-    sift = cv2.SIFT.create(_MOST_KEYPOINTS, contrastThreshold=0.008, sigma=1.4, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(
+        detail.most_keypoints, contrastThreshold=detail.least_contrast, sigma=1.4, enable_precise_upscale=True
+    )
     found, descriptors = sift.detectAndCompute(pixels, None)
     if not found:
         return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((128, 0), np.uint8))

@@ -10,7 +10,7 @@ from ..geometry import area, in_pixels, in_units, inverse, scaling, shape_of, sh
 from ..overlaps import overlap
 from ..records import Size
 from ..tracking import track
-from .keypoints import Keypoints, Registration, find_keypoints, register_by_keypoints
+from .keypoints import Detail, Keypoints, Registration, find_keypoints, register_by_keypoints
 from .outline import Outline, edge_directions, find_outline, register_by_outline
 
 STREAM_SIDE = 96
@@ -18,6 +18,7 @@ MAP_SIDE = 24
 MAP_CHANNELS = 9
 GEOMETRY_WIDTH = 25
 _CANVAS_SIDE = 320
+AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictures are
 
 # Without keypoints, a candidate below all three is not worth the network's time.
 HOPEFUL_EDGES = 0.13
@@ -34,8 +35,8 @@ class Landmarks:
     outline: Outline
 
     @classmethod
-    def of(cls, grey: Image.Image) -> "Landmarks":
-        return cls(find_keypoints(grey), find_outline(grey))
+    def of(cls, grey: Image.Image, detail: Detail = Detail.FINE) -> "Landmarks":
+        return cls(find_keypoints(grey, detail), find_outline(grey))
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def find_lead(a: Landmarks, b: Landmarks, similarity: float, may_be_negative: bo
         registrations.append(by_outline)
     edges = float(a.outline.edges @ b.outline.edges)
     if edges > HOPEFUL_EDGES and inliers < 20:
-        registrations.append(Registration(np.eye(3)))
+        registrations.append(AS_FRAMED)
     return Lead(tuple(registrations), correlation, edges, similarity) if registrations else None
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from ..geometry import area, in_pixels, inverse, shifting
 from ..overlaps import overlap
 from .keypoints import Registration
-from .pair_view import HOPEFUL_EDGES, Lead
+from .pair_view import AS_FRAMED, HOPEFUL_EDGES, Lead
 
 _SIDE = 96
 _COARSE = 32
@@ -18,6 +18,7 @@ _RANKS = np.linspace(0.1 * (_SIDE // 2) ** 2, 0.9 * (_SIDE // 2) ** 2, 9).astype
 _STRONG_INLIERS = 20
 _LEAST_AGREEMENT = 0.25
 _LEAST_WITHOUT_KEYPOINTS = 0.35  # an outline is the best of many tries, and so agrees a little by chance
+_CLEAR_OUTLINE = 0.5  # its registration then stands in for the plain framing
 _ONE_BAND = 3.0  # levels of chroma that brightness does not explain
 
 
@@ -54,6 +55,8 @@ def screened(lead: Lead, a: Glance, b: Glance) -> Lead | None:
 
     Across spectral bands brightness need not agree at all, so there the edges have the say.
     """
+    if lead.outline_correlation > _CLEAR_OUTLINE:
+        lead = replace(lead, registrations=tuple(one for one in lead.registrations if one is not AS_FRAMED))
     if (a.one_band or b.one_band) and lead.edge_correlation > HOPEFUL_EDGES:
         return lead
     kept = tuple(

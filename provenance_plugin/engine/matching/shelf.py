@@ -1,42 +1,41 @@
 """Keeps on disk what is dear to compute and too plentiful for memory."""
 
-import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Shelf(Generic[T]):
+class Shelf:
     """In a nameless temporary file, which goes with its process. It starts over when full."""
 
     def __init__(self, most_bytes: int) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._most_bytes, self._end = most_bytes, 0
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[Hashable, tuple[int, int]] = {}
         self._lock = threading.Lock()
 
-    def get(self, key: str, make: Callable[[], T]) -> T:
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._places
+
+    def get(self, key: Hashable, make: Callable[[], bytes]) -> bytes:
         with self._lock:
             if key in self._places:
-                self._file.seek(self._places[key][0])
-                return pickle.load(self._file)
-        value = make()
-        data = pickle.dumps(value)
+                start, length = self._places[key]
+                self._file.seek(start)
+                return self._file.read(length)
+        data = make()
         with self._lock, suppress(OSError):  # a full disk only costs time
             if self._end + len(data) > self._most_bytes:
                 self._places, self._end = {}, 0
             self._write(self._end, data)
             self._places[key] = self._end, len(data)
             self._end += len(data)
-        return value
+        return data
 
-    def erase(self, key: str) -> None:
+    def erase(self, key: Hashable) -> None:
         with self._lock:
             if place := self._places.pop(key, None):
                 self._write(place[0], bytes(place[1]))

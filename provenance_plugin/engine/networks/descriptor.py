@@ -8,10 +8,12 @@ from torch.nn import functional as F
 
 from ..preview import content_box
 from .mobilenet import STAGE_WIDTHS, MobileNet
+from .standardised import Standardised
 
 INPUT_SIDE = 160
 DIMENSIONS = 256
 POOLED_WIDTH = 2 * sum(STAGE_WIDTHS[2:-1]) + STAGE_WIDTHS[-1]
+_IMAGENET_LEVELS = ((123.7, 116.3, 103.5), (58.4, 57.1, 57.4))  # the mean and spread of each channel
 
 
 def descriptor_input(image: Image.Image) -> np.ndarray:
@@ -21,9 +23,9 @@ def descriptor_input(image: Image.Image) -> np.ndarray:
 
 def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
     """(B, H, W, 3) uint8 -> (B, POOLED_WIDTH)."""
-    mean = torch.tensor([123.7, 116.3, 103.5], device=pixels.device)
-    spread = torch.tensor([58.4, 57.1, 57.4], device=pixels.device)
-    maps = trunk(((pixels - mean) / spread).permute(0, 3, 1, 2))[2:]
+    # Spelled out for a whole row, as broadcasting over three channels is slow.
+    mean, spread = torch.tensor(_IMAGENET_LEVELS, device=pixels.device)[:, None].repeat(1, pixels.shape[2], 1)
+    maps = trunk(pixels.float().sub_(mean).div_(spread).permute(0, 3, 1, 2))[2:]
     *middle, last = (features.float() for features in maps)  # their squares overflow half precision
     statistics = [last.clamp(min=1e-4).square().mean((2, 3)).pow(0.25)]
     for features in middle:
@@ -32,17 +34,13 @@ def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
     return torch.cat(statistics, 1)
 
 
-class Projection(nn.Module):
+class Projection(Standardised):
     """A whitening that is solved for directly, plus a learned correction."""
 
-    centre: Tensor
-    spread: Tensor
     whitening: Tensor
 
     def __init__(self) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(POOLED_WIDTH))
-        self.register_buffer("spread", torch.ones(POOLED_WIDTH))
+        super().__init__(POOLED_WIDTH)
         self.register_buffer("whitening", torch.zeros(POOLED_WIDTH, DIMENSIONS))
         last = nn.Linear(512, DIMENSIONS)
         nn.init.zeros_(last.weight)
@@ -50,5 +48,5 @@ class Projection(nn.Module):
 
     def forward(self, pooled: Tensor) -> Tensor:
         """(B, POOLED_WIDTH) -> (B, DIMENSIONS), of unit length."""
-        standard = (pooled - self.centre) / self.spread
+        standard = self.standard(pooled)
         return F.normalize((standard @ self.whitening + self.correction(standard)).float(), dim=-1)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import MessagePassing
-from torch_geometric.utils import scatter
 
 from ..lineage.evidence import EVIDENCE_WIDTH
 from ..records import EDIT_KINDS
+from .standardised import Standardised
 
 DEPTHS = 5  # the last stands for all deeper ones
 _WIDTH = 96
@@ -39,11 +38,17 @@ def _reverse(edges: Tensor) -> Tensor:
     return edges.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
 
 
-class _Round(MessagePassing):  # type: ignore[misc]
+def _by_file(edges: Tensor, ends: Tensor, files: int, how: str) -> Tensor:
+    """(E, C) -> (files, C). It spares the default method torch-geometric, whose import outlasts torch's."""
+    rows = ends[:, None].expand_as(edges)
+    return edges.new_zeros(files, edges.shape[1]).scatter_reduce(0, rows, edges, how, include_self=False)
+
+
+class _Round(nn.Module):
     """Each file sums up its rival parents and children; then each edge sees both its ends."""
 
     def __init__(self) -> None:
-        super().__init__(aggr=["mean", "max"])
+        super().__init__()
         self.norm = nn.LayerNorm(_WIDTH)
         self.to_message = nn.Linear(2 * _WIDTH, _WIDTH)
         self.to_node = _mlp(3 * _WIDTH, _WIDTH, _WIDTH)
@@ -52,22 +57,15 @@ class _Round(MessagePassing):  # type: ignore[misc]
     def forward(self, nodes: Tensor, edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
         normal = self.norm(edges)
         both_ways = torch.cat([normal, _reverse(normal)], 1)
-        heard = self.propagate(ends, pair=both_ways, size=(len(nodes), len(nodes)))
-        nodes = nodes + self.to_node(torch.cat([nodes, heard], 1))
+        messages = nn.functional.silu(self.to_message(both_ways))
+        heard = (_by_file(messages, ends[1], len(nodes), how) for how in ("mean", "amax"))
+        nodes = nodes + self.to_node(torch.cat([nodes, *heard], 1))
         return nodes, edges + self.to_edge(torch.cat([both_ways, nodes[ends[0]], nodes[ends[1]]], 1))
 
-    def message(self, pair: Tensor) -> Tensor:
-        return nn.functional.silu(self.to_message(pair))
 
-
-class Member(nn.Module):
-    centre: Tensor
-    spread: Tensor
-
+class Member(Standardised):
     def __init__(self) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(EVIDENCE_WIDTH))
-        self.register_buffer("spread", torch.ones(EVIDENCE_WIDTH))
+        super().__init__(EVIDENCE_WIDTH)
         self.encode = nn.Sequential(nn.Dropout(0.05), _mlp(3 * EVIDENCE_WIDTH, 2 * _WIDTH, _WIDTH))
         self.rounds = nn.ModuleList(_Round() for _ in range(_ROUNDS))
         self.read_edge = nn.Sequential(nn.LayerNorm(_WIDTH), _mlp(_WIDTH, _WIDTH, 2 + len(EDIT_KINDS)))
@@ -75,8 +73,8 @@ class Member(nn.Module):
 
     def forward(self, evidence: Tensor, ends: Tensor, files: int) -> Scores:
         """(E, EVIDENCE_WIDTH), and (2, E) of parent and child. Edge 2k + 1 is edge 2k reversed."""
-        own = ((evidence - self.centre) / self.spread).clamp(-6, 6)
-        behind_best_rival = own - scatter(own, ends[1], dim_size=files, reduce="min")[ends[1]]
+        own = self.standard(evidence).clamp(-6, 6)
+        behind_best_rival = own - _by_file(own, ends[1], files, "amin")[ends[1]]
         # The true parent often wins by a hair, which the square root magnifies.
         edges = self.encode(torch.cat([own, _reverse(own), behind_best_rival.sqrt()], 1))
         nodes = edges.new_zeros(files, _WIDTH)
