@@ -7,14 +7,16 @@ import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from . import inputs
-from .timing import run, say, seconds
+from .timing import Finished, run, say, seconds
 
 _PROVENANCE = Path(sys.executable).with_name("provenance")
 _SETTINGS = (
     "import django; from django.conf import settings; settings.configure(INSTALLED_APPS={}); django.setup()"
 )
+_PEERS = ("pdq", "imagededup")
 _DJANGO = [f"django.contrib.{app}" for app in ("admin", "auth", "contenttypes")]
 _FORGET = "Asset.objects.all().delete()"  # as in a library that was there before the plugin
 
@@ -41,7 +43,11 @@ def time_camera(photos: Sequence[Path], options: argparse.Namespace) -> None:
 
 def time_growth(photos: Sequence[Path], options: argparse.Namespace) -> None:
     for count in (1000, 10_000):
-        _time_scan(inputs.folder_of(inputs.quarters, count, photos, options.work_dir))
+        finished = _scan(inputs.folder_of(inputs.quarters, count, photos, options.work_dir))
+        course = ", ".join(f"{megabytes:.0f}" for megabytes in finished.megabytes_by_fifths)
+        say(
+            f"a scan of {count:,} files", f"{finished.seconds:.1f} s; peak MB by each fifth of that: {course}"
+        )
 
 
 def time_master(photos: Sequence[Path], options: argparse.Namespace) -> None:
@@ -85,36 +91,45 @@ def time_verifier(photos: Sequence[Path], options: argparse.Namespace) -> None:
 
 
 def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
-    count = len(list(folder.iterdir()))
-    for peer in ("imagededup", "pdq"):
+    """The programs take turns, as a shared machine's speed drifts."""
+    rounds = [_one_round(folder, options) for _ in range(options.rounds)]
+    count, middle = (
+        len(list(folder.iterdir())),
+        {name: median(row[name] for row in rounds) for name in rounds[0]},
+    )
+
+    def against(ours: str, theirs: str) -> str:
+        return ", ".join(f"{row[ours] / row[theirs]:.2f}" for row in rounds)
+
+    for name in (*_PEERS, "analyze", "scan"):
+        say(name, f"{middle[name]:.1f} s")
+    for name in (*_PEERS, "ours"):
+        say(f"{name}, describing", f"{count / middle[f'{name} describe']:.1f} files/s")
+    say("our describing rate over imagededup's, by round", against("imagededup describe", "ours describe"))
+    say("analyze over imagededup, by round", against("analyze", "imagededup"))
+    say("scan over analyze, by round", against("scan", "analyze"))
+    for title, prefix in {"stages": "ours ", "matching": "match/"}.items():
+        parts = {name.removeprefix(prefix): middle[name] for name in middle if name.startswith(prefix)}
+        say(title, ", ".join(f"{name} {spent / sum(parts.values()):.0%}" for name, spent in parts.items()))
+
+
+def _one_round(folder: Path, options: argparse.Namespace) -> dict[str, float]:
+    spent = {}
+    for peer in _PEERS:
         finished = run(options.peer_python, Path(__file__).with_name("peers.py"), peer, folder)
-        say(
-            peer,
-            f"{finished.seconds:.1f} s; describes {count / float(finished.output.split()[-1]):.1f} files/s",
-        )
-    say("provenance analyze", f"{run(_PROVENANCE, 'analyze', folder).seconds:.1f} s")
-    spent = json.loads(run(sys.executable, "-m", "benchmarks.stages", folder).output)
-    say("decode, describe and index", f"{count / spent['describe']:.1f} files/s")
-    for title, names in {
-        "stages": [n for n in spent if "/" not in n],
-        "matching": [n for n in spent if "/" in n],
-    }.items():
-        total = sum(spent[name] for name in names)
-        say(title, ", ".join(f"{name.rpartition('/')[2]} {spent[name] / total:.0%}" for name in names))
-    _time_scan(folder)
+        spent |= {peer: finished.seconds, f"{peer} describe": float(finished.output.split()[-1])}
+    stages = json.loads(run(sys.executable, "-m", "benchmarks.stages", folder).output)
+    spent |= {name if "/" in name else f"ours {name}": value for name, value in stages.items()}
+    return spent | {"analyze": run(_PROVENANCE, "analyze", folder).seconds, "scan": _scan(folder).seconds}
 
 
-def _time_scan(folder: Path) -> None:
+def _scan(folder: Path) -> Finished:
+    """Into a new site on SQLite."""
     with tempfile.TemporaryDirectory() as data:
         site = {"DATA_DIR": data, "DATABASE_URL": "", "CELERY_BROKER_URL": ""}
         for setup in (["migrate"], ["import_pictures", str(folder)], ["shell", "-c", _FORGET]):
             run(sys.executable, "manage.py", *setup, environment=site)
-        finished = run(sys.executable, "manage.py", "provenance_scan", environment=site)
-        course = ", ".join(f"{megabytes:.0f}" for megabytes in finished.megabytes_by_fifths)
-        say(
-            f"provenance_scan of {folder.name}, on SQLite",
-            f"{finished.seconds:.1f} s; peak MB by each fifth of that: {course}",
-        )
+        return run(sys.executable, "manage.py", "provenance_scan", environment=site)
 
 
 PARTS = {
@@ -133,6 +148,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
     parser.add_argument("--peer-python", default=sys.executable, help="one that has the `benchmarks` extra")
+    parser.add_argument("--rounds", type=int, default=3, help="of the comparisons with peers")
     parser.add_argument("--work-dir", type=Path, default=Path("var/benchmarks"), help="where inputs are kept")
     options = parser.parse_args()
     for name in options.only or PARTS:

@@ -11,7 +11,7 @@ from typing import Any
 
 _PARTS = {
     "survey": "match/keypoints",
-    "leads_among": "match/registration",
+    "_leads_among": "match/registration",
     "view_previews": "match/pair view",
 }
 spent: Counter[str] = Counter()

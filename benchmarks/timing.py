@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -13,7 +14,9 @@ from typing import NamedTuple
 
 class Finished(NamedTuple):
     seconds: float
-    megabytes_by_fifths: list[float]  # its peak memory, as it stood after each fifth of its time
+    megabytes_by_fifths: list[
+        float
+    ]  # its and its children's peak memory, as it stood after each fifth of its time
     output: str
 
 
@@ -30,7 +33,7 @@ def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> F
             command, env=os.environ | dict(environment or {}), stdout=output, stderr=errors
         )
         while not _has_ended(process, within=0.1):
-            peaks.append(max(peaks[-1], megabytes("VmHWM", process.pid)))
+            peaks.append(max(peaks[-1], _peak_with_children(process.pid)))
         elapsed = time.perf_counter() - start
         for file in (output, errors):
             file.seek(0)
@@ -45,6 +48,18 @@ def _has_ended(process: subprocess.Popen[bytes], within: float) -> bool:
     """`Popen.wait` polls, which would blur short times."""
     with open(os.pidfd_open(process.pid), "rb") as handle:  # noqa: PTH123
         return bool(select.select([handle], [], [], within)[0]) and process.wait() is not None
+
+
+def _peak_with_children(pid: int) -> float:
+    children = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # it has just ended
+            children += (thread / "children").read_text().split()
+    peak = 0.0
+    for process in (pid, *children):
+        with suppress(OSError):
+            peak += megabytes("VmHWM", process)
+    return peak
 
 
 def megabytes(field: str, process: int | str = "self") -> float:

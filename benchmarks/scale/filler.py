@@ -37,10 +37,11 @@ INSERT INTO provenance_plugin_content (id, {_JOB_COLUMNS}, digest, version, stag
       'family', {_DIGEST.format("n - n % 20")}, 'root', {_DIGEST.format("n - n % 20")},
       'parent', CASE WHEN n % 20 = 1 THEN {_DIGEST.format("n - 1")} END, 'has_children', n % 20 = 0) END
   FROM fillers;
-INSERT INTO provenance_plugin_asset (id, {_JOB_COLUMNS}, source, object_id, state, name, stamp, content_id,
-    first_seen_at, standing)
-  SELECT n, {_JOB}, 'library.Picture.file', n, 'read', 'filler/' || n / 1000 || '/' || n || '.jpg', '0@1.0',
-    n, now(), CASE n % 20 WHEN 0 THEN 'original' WHEN 1 THEN 'derivative' ELSE 'alone' END FROM fillers;
+INSERT INTO provenance_plugin_asset (id, {_JOB_COLUMNS}, source, object_id, object_number, state, name, stamp,
+    content_id, first_seen_at, standing)
+  SELECT n, {_JOB}, 'library.Picture.file', n, n, 'read', 'filler/' || n / 1000 || '/' || n || '.jpg',
+    '0@1.0', n, now(), CASE n % 20 WHEN 0 THEN 'original' WHEN 1 THEN 'derivative' ELSE 'alone' END
+  FROM fillers;
 INSERT INTO provenance_plugin_case (id, kind, subject_id, rights_holder, licence_note, found_where, opened_by,
     opened_at)
   SELECT n, 'protected', n, '', '', '', '', now() FROM fillers WHERE n % 100 = 0;

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from ..workspace.desk import Desk
 from ..workspace.embedding import append_panels, assets_of_rows, render_cell, render_panels
-from .filters import LineageFilter
+from .filters import LineageFilter, quick_count
 from .sections import frame_of
 
 _Base = admin.ModelAdmin[Any] if TYPE_CHECKING else object
@@ -47,6 +47,12 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         ours = [LineageFilter] if self.has_view_lineage_permission(request) else []
         return [*super().get_list_filter(request), *ours]
+
+    def get_paginator(self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any) -> Any:
+        paginator: Any = super().get_paginator(request, queryset, *args, **kwargs)
+        if count := quick_count(request, queryset):
+            paginator.count = count
+        return paginator
 
     def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
         changelist: ChangeList = super().get_changelist_instance(request)

@@ -21,6 +21,7 @@ class FolderLibrary:
     def __init__(self, engine: Engine) -> None:
         self.held: dict[Digest, Held] = {}
         self.found: dict[Pair, Verdict] = {}
+        self._surveys: dict[Digest, bytes] = {}
         self._engine = engine
         self._index = DescriptorIndex()
         self._digests: list[Digest] = []
@@ -60,10 +61,16 @@ class FolderLibrary:
         return self._index.search([picture.descriptor for picture in pictures], lookup)
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, Held]:
-        return self.held
+        return {digest: self.held[digest] for digest in digests if digest in self.held}
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         return self.found
+
+    def surveys(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
+        return {digest: self._surveys[digest] for digest in digests if digest in self._surveys}
+
+    def keep_surveys(self, surveys: Mapping[Digest, bytes]) -> None:
+        self._surveys |= surveys
 
 
 def analyze_folder(

@@ -1,6 +1,6 @@
 """What the engine asks of the place where pictures are kept: a folder, or a database and its storage."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
@@ -25,3 +25,28 @@ class Library(Protocol):
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         """Those that earlier calls have given."""
+
+    def surveys(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
+        """Those that it has kept."""
+
+    def keep_surveys(self, surveys: Mapping[Digest, bytes]) -> None:
+        """Passes over any of a picture that it does not hold."""
+
+
+class Fetched(dict[Digest, Held]):
+    """The pictures that a library has been asked for so far. Most candidates are dismissed without theirs."""
+
+    def __init__(self, library: Library, *visitors: Held) -> None:
+        super().__init__((visitor.picture.digest, visitor) for visitor in visitors)
+        self.library = library
+
+    def some(self, digests: Collection[Digest]) -> dict[Digest, Held]:
+        if missing := [digest for digest in digests if digest not in self]:
+            self.update(self.library.fetch(missing))
+        return {digest: self[digest] for digest in digests if digest in self}
+
+    def among(self, pairs: Iterable[Pair]) -> list[Pair]:
+        """Fetches their ends, and gives the pairs of which both are still held."""
+        pairs = list(pairs)
+        held = self.some({end for pair in pairs for end in pair})
+        return [(a, b) for a, b in pairs if a in held and b in held]

@@ -14,10 +14,11 @@ from .decoding.formats import check_header
 from .describing import Describer, Reduced, reduce
 from .files import digest_of
 from .hardware import best_device, use_one_thread_per_call
-from .library import Held, Library, Opener, Pair
+from .library import Fetched, Held, Library, Opener, Pair
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
 from .matching.candidates import Shortlist
+from .matching.leads import Candidates
 from .matching.verifier import Verifier
 from .networks.weights import Weights
 from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
@@ -76,15 +77,20 @@ class Engine:
             Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)
         ]
         new: dict[Pair, Verdict] = {}
-        while asked := [(shortlist, pair) for shortlist in shortlists for pair in shortlist.next_pairs()]:
-            open_pairs = dict.fromkeys(
-                pair for _, pair in asked if pair not in new and hash(pair) not in self._hopeless
-            )
-            stored = library.verdicts(open_pairs)
-            new |= self.verify([pair for pair in open_pairs if pair not in stored], library)
-            for shortlist, pair in asked:
-                verdict = new.get(pair) or stored.get(pair)
-                shortlist.record(related=verdict is not None and verdict.related)
+        held = Fetched(library)
+        while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
+            candidates = {
+                pair: similarity
+                for _, pairs in asked
+                for pair, similarity in pairs.items()
+                if pair not in new and hash(pair) not in self._hopeless
+            }
+            stored = library.verdicts(candidates)
+            new |= self.verify({pair: candidates[pair] for pair in candidates if pair not in stored}, held)
+            for shortlist, pairs in asked:
+                for pair in pairs:
+                    verdict = new.get(pair) or stored.get(pair)
+                    shortlist.record(related=verdict is not None and verdict.related)
         return list(new.values())
 
     def search(self, visitor: Held, library: Library, tree_of: Callable[[Digest], Digest]) -> list[Verdict]:
@@ -94,6 +100,7 @@ class Engine:
         """
         digest = visitor.picture.digest
         shortlist = Shortlist(digest, library.neighbours([visitor.picture])[0])
+        held = Fetched(library, visitor)
         best: dict[Digest, Verdict] = {}
 
         def tree_in(pair: Pair) -> Digest:
@@ -103,13 +110,13 @@ class Engine:
             return tree_in(pair) not in best or best[tree_in(pair)].derivative < JOINS_A_TREE
 
         try:
-            while waiting := shortlist.next_pairs():
+            while candidates := shortlist.next_pairs():
+                waiting = list(candidates)
                 while waiting := list(filter(is_open, waiting)):
                     pairs = list({tree_in(pair): pair for pair in reversed(waiting)}.values())
                     waiting = [pair for pair in waiting if pair not in pairs]
-                    held = {**library.fetch({end for pair in pairs for end in pair}), digest: visitor}
-                    verdicts = self._verifier.verify([pair for pair in pairs if {*pair} <= held.keys()], held)
-                    related = {tree_in((v.a, v.b)): v for v in verdicts if v.related}
+                    verdicts = self._verifier.verify({pair: candidates[pair] for pair in pairs}, held)
+                    related = {tree_in(pair): v for pair, v in verdicts.items() if v and v.related}
                     for tree, verdict in related.items():
                         best[tree] = max(best.get(tree, verdict), verdict, key=lambda v: v.derivative)
                     for pair in pairs:
@@ -130,13 +137,11 @@ class Engine:
         errors = {digest: item for digest, item in reduced.items() if isinstance(item, Exception)}
         return {**errors, **{picture.digest: picture for picture in pictures}}
 
-    def verify(self, pairs: Sequence[Pair], library: Library) -> dict[Pair, Verdict]:
+    def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict]:
         """Pairs that cannot be registered at all get no verdict."""
-        held = library.fetch({digest for pair in pairs for digest in pair})
-        pairs = [(a, b) for a, b in pairs if a in held and b in held]
-        verdicts = {(verdict.a, verdict.b): verdict for verdict in self._verifier.verify(pairs, held)}
-        self._hopeless.update((hash(pair), True) for pair in pairs if pair not in verdicts)
-        return verdicts
+        verdicts = self._verifier.verify(candidates, held)
+        self._hopeless.update((hash(pair), True) for pair, verdict in verdicts.items() if verdict is None)
+        return {pair: verdict for pair, verdict in verdicts.items() if verdict}
 
 
 def _or_error(work: Callable[..., T], *arguments: object) -> T | Exception:

@@ -1,7 +1,7 @@
 """Assets point at contents, matches join contents, families are rebuilt from those, and cases watch them."""
 
 from .cases import Case, Exhibit, Flag, FlagEvent, Notice, Report
-from .index import Descriptor, Generation, SnapshotPart
+from .index import Descriptor, Generation, SnapshotPart, Survey
 from .jobs import MOST_CRASHES, Job, Query, WorkerSighting, WriteLock, afresh, exclusively, name_of
 from .library import Alias, Asset, Content, Decision, Family, Match, Preview, Standing, placements_of
 
@@ -26,6 +26,7 @@ __all__ = [
     "Report",
     "SnapshotPart",
     "Standing",
+    "Survey",
     "WorkerSighting",
     "WriteLock",
     "afresh",

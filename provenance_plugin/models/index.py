@@ -40,6 +40,19 @@ class Descriptor(models.Model):
         return f"Descriptor {self.pk}"
 
 
+class Survey(models.Model):
+    """A content's packed keypoints and outline. Any that is missing is made again from its preview."""
+
+    content = models.OneToOneField(Content, models.CASCADE, primary_key=True, related_name="+")
+    packed = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Survey {self.pk}"
+
+
 class SnapshotManager(models.Manager["SnapshotPart"]):
     def joined(self, generation: str) -> bytes:
         """In one query, so that the parts belong together."""

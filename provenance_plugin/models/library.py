@@ -1,5 +1,6 @@
 """The host's files, their distinct contents, and what is known about pairs of those."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import astuple, replace
 from typing import Any, Self
@@ -204,6 +205,10 @@ class Match(models.Model):
         )
 
 
+def _as_number(key: str) -> int | None:
+    return int(key) if re.fullmatch("-?[0-9]+", key) and int(key).bit_length() < 64 else None
+
+
 class AssetQuerySet(JobQuerySet["Asset"]):
     def unfinished(self) -> Self:
         return self.filter(state=Asset.State.PENDING)
@@ -212,12 +217,15 @@ class AssetQuerySet(JobQuerySet["Asset"]):
         """As `Asset.shown_standing` has it."""
         if standing == Standing.PENDING:
             return self.filter(models.Q(standing=standing) | models.Q(state=Asset.State.PENDING))
-        return self.filter(standing=standing).exclude(state=Asset.State.PENDING)
+        return self.filter(standing=standing, state=Asset.State.READ)
 
     def queue(self, source: str, object_ids: Collection[str], *, urgent: bool) -> None:
         fields = {"state": Asset.State.PENDING, "urgent": urgent, **afresh()}
         self.bulk_create(
-            [Asset(source=source, object_id=object_id, **fields) for object_id in object_ids],
+            [
+                Asset(source=source, object_id=key, object_number=_as_number(key), **fields)
+                for key in object_ids
+            ],
             update_conflicts=True,
             unique_fields=["source", "object_id"],
             update_fields=list(fields),
@@ -236,6 +244,7 @@ class Asset(Job):
 
     source = models.CharField(max_length=200)
     object_id = models.CharField(max_length=255)
+    object_number = models.BigIntegerField(null=True)  # the same, as no index serves a join through a cast
     state = models.CharField(max_length=8, choices=State, default=State.PENDING)
     # What was last read:
     name = models.TextField(blank=True)
@@ -257,6 +266,9 @@ class Asset(Job):
         indexes = [
             models.Index(fields=["state", "urgent", "id"], name="provenance_asset_queue"),
             models.Index(fields=["standing", "id"], name="provenance_asset_standing"),
+            models.Index(
+                fields=["source", "standing", "state", "object_number"], name="provenance_asset_filter"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -11,7 +11,7 @@ from ..engine.errors import FileChanged
 from ..engine.index import DamagedSnapshot, DescriptorIndex
 from ..engine.library import Held, Pair
 from ..engine.records import Digest, Picture, Verdict
-from ..models import Asset, Content, Descriptor, Generation, Match, SnapshotPart, exclusively
+from ..models import Asset, Content, Descriptor, Generation, Match, SnapshotPart, Survey, exclusively
 from ..sources import locate, sources
 
 _CATCH_UP_BATCH = 10_000
@@ -66,6 +66,15 @@ class DatabaseLibrary:
         matches = Match.objects.filter(a__in=firsts, version=self.version)
         found = ((digests[m.a_id], digests[m.b_id], m) for m in matches if m.b_id in seconds)
         return {(a, b): match.verdict(a, b) for a, b, match in found if (a, b) in pairs}
+
+    def surveys(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
+        rows = Survey.objects.filter(content__digest__in=digests).values_list("content__digest", "packed")
+        return {digest: bytes(packed) for digest, packed in rows}
+
+    def keep_surveys(self, surveys: Mapping[Digest, bytes]) -> None:
+        with exclusively():
+            rows = [Survey(content_id=key, packed=surveys[digest]) for digest, key in ids_of(surveys).items()]
+            Survey.objects.bulk_create(rows, ignore_conflicts=True)  # another worker's are the same
 
     def catch_up(self) -> DescriptorIndex:
         """Descriptors are only created under `exclusively`, so no lower id can turn up later."""

@@ -85,6 +85,7 @@ def test_an_archivist_explores_compares_corrects_searches_and_exports(page, tmp_
 
     expect(page.get_by_role("heading", name="Espresso, master and Espresso, blog")).to_be_visible()
     expect(page.locator(".pv-sides polygon")).to_have_count(1)
+    page.wait_for_load_state()  # its keys come with a deferred script
     page.keyboard.press("4")
     page.wait_for_function("document.querySelector('.pv-upper img').style.transform")
     difference = opened(page.locator(".pv-overlay").screenshot())

@@ -61,6 +61,12 @@ def test_a_disguised_copy_is_found(analyze, disguise):
     assert groups(result, "tree") == [{"cat.jpg", "copy.jpg"}, {"other.jpg"}]
 
 
+def test_a_crop_too_small_for_the_coarse_keypoints_is_found(analyze):
+    crop = photo("coffee").crop((162, 85, 329, 210))
+    result = analyze({"whole.jpg": saved(photo("coffee")), "crop.jpg": saved(crop)})
+    assert parents(result) == {"whole.jpg": None, "crop.jpg": "whole.jpg"}
+
+
 def test_two_viewpoints_of_one_scene_accuse_nobody(analyze):
     left, right, _ = skimage.data.stereo_motorcycle()
     result = analyze({"left.jpg": saved(Image.fromarray(left)), "right.jpg": saved(Image.fromarray(right))})

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from PIL import ExifTags, Image
 
 from provenance_plugin import access, api
+from provenance_plugin.admin import filters
 from provenance_plugin.models import Asset, Flag, Match
 from provenance_plugin.workspace import panels
 from tests.gallery.models import Photo
@@ -56,6 +57,19 @@ def test_the_hosts_list_has_a_column_and_a_filter(assets, admin_client, upload, 
     assert cells() == cells("?_facets=1") == everything
     for label in set(everything):
         assert cells(f"?lineage={label.lower()}") == [label] * everything.count(label)
+
+
+def test_a_long_filtered_list_is_counted_from_our_index_unless_anything_else_narrows_it(
+    photos, admin_client, monkeypatch
+):
+    def count(query):
+        return admin_client.get(f"{HOST}?lineage=derivative{query}").context["cl"].result_count
+
+    type(photos["crop.jpg"]).objects.filter(pk=photos["crop.jpg"].pk)._raw_delete("default")
+    assert count("") == 2
+    monkeypatch.setattr(filters, "_COUNTED_BY_JOIN", 0)
+    assert count("") == 3
+    assert count(f"&id__exact={photos['mirror.jpg'].pk}") == 1
 
 
 def test_the_hosts_list_protects_in_bulk(photos, admin_client):

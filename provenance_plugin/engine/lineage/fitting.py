@@ -23,13 +23,16 @@ def middle(values: np.ndarray) -> float:
 
 def robust_fit(terms: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     """(K, N), (C, N) -> (C, K). Samples that no fit explains, such as an overlay's, lose their say."""
-    terms, weights = terms.astype(np.float64), np.ones(terms.shape[1])
+    count = len(terms)
+    weighted = both = np.concatenate([terms, target], out=np.empty((count + len(target), terms.shape[1])))
     for attempt in range(3):
-        weighted = terms * weights
-        solution = np.linalg.solve(weighted @ terms.T + ridge * np.eye(len(terms)), weighted @ target.T).T
+        products = weighted @ weighted.T  # numpy computes only half of this
+        solution = np.linalg.solve(
+            products[:count, :count] + ridge * np.eye(count), products[:count, count:]
+        ).T
         if attempt < 2:
-            squared = np.square(solution @ terms - target).sum(0)
-            weights = 1 / (1 + squared / (9 * middle(squared) + 0.1)) ** 2
+            squared = np.square(solution @ both[:count] - both[count:]).sum(0)
+            weighted = both * (1 / (1 + squared / (9 * middle(squared) + 0.1)))
     return np.asarray(solution, np.float32)
 
 

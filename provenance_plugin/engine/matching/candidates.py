@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 
+from ..library import Pair
 from ..records import Digest
 
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
@@ -23,8 +24,9 @@ class Shortlist:
         self._matches = 0
         self._ceiling = 2.0
 
-    def next_pairs(self) -> list[tuple[Digest, Digest]]:
-        pairs: list[tuple[Digest, Digest]] = []
+    def next_pairs(self) -> dict[Pair, float]:
+        """With their similarity."""
+        pairs: dict[Pair, float] = {}
         wanted = _ENOUGH_MATCHES - self._matches
         while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
             similarity, other = self._waiting.popleft()
@@ -33,7 +35,7 @@ class Shortlist:
             if self._matches >= _ENOUGH_MATCHES:
                 # More of the same adds nothing, so sample the rest of a large family by distance.
                 self._ceiling = similarity - _LEAP
-            pairs.append((min(self._digest, other), max(self._digest, other)))
+            pairs[min(self._digest, other), max(self._digest, other)] = similarity
         return pairs
 
     def record(self, related: bool) -> None:

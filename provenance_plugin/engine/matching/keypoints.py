@@ -11,6 +11,7 @@ from PIL import Image
 from ..geometry import fit_homography, in_units, project, scaling
 from ..records import Size
 
+DESCRIPTOR_LENGTH = 512
 _MOST_HYPOTHESES = 120
 _FEWEST_INLIERS = 4
 
@@ -42,7 +43,7 @@ class Keypoints:
     size: Size
     places: np.ndarray  # (N,) complex, x + iy
     frames: np.ndarray  # (N,) complex: each keypoint's diameter and direction
-    descriptors: np.ndarray  # (128, N) uint8, RootSIFT
+    descriptors: np.ndarray  # (128, N) RootSIFT, of DESCRIPTOR_LENGTH
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def find_keypoints(grey: Image.Image, detail: Detail = Detail.FINE) -> Keypoints
         return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((128, 0), np.uint8))
     x, y, diameter, degrees = np.array([(*point.pt, point.size, point.angle) for point in found]).T
     roots = np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(min=1))
-    packed = (roots * 512).round().clip(max=255).T.astype(np.uint8, order="C")
+    packed = (roots * DESCRIPTOR_LENGTH).round().clip(max=255).T.astype(np.uint8, order="C")
     return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), packed)
 
 
@@ -96,10 +97,12 @@ def _similarities(a: Keypoints, b: Keypoints, try_negative: bool) -> Iterator[tu
     """
 
     def sum_and_difference(descriptors: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        first, second = descriptors[order].astype(np.float32)
+        first, second = descriptors[order].astype(np.float32, copy=False)
         return first + second, first - second
 
-    theirs = [part * np.float32(0.5 / 512**2) for part in sum_and_difference(b.descriptors, _HALVES)]
+    theirs = [
+        part * np.float32(0.5 / DESCRIPTOR_LENGTH**2) for part in sum_and_difference(b.descriptors, _HALVES)
+    ]
     for negative in (False, True)[: 1 + try_negative]:
         ours = sum_and_difference(a.descriptors, _NEGATED[_HALVES] if negative else _HALVES)
         kept, negated = (one.T @ other for one, other in zip(ours, theirs, strict=True))

@@ -10,7 +10,7 @@ from ..geometry import inverse, scaling, shifting
 from ..preview import content_box
 from .keypoints import Registration
 
-_SIDE = 32
+OUTLINE_SIDE = 32
 _PADDED = 48  # lets a picture slide a third of its width without wrapping round
 
 _TRANSPOSE = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1.0]])
@@ -19,21 +19,25 @@ _ORIENTATIONS = [(swap, across, down) for swap in (False, True) for across in (1
 
 @dataclass(frozen=True)
 class Outline:
-    shapes: np.ndarray  # (_SIDE, _SIDE): the band-passed picture inside its border, of unit length
+    shapes: (
+        np.ndarray
+    )  # (OUTLINE_SIDE, OUTLINE_SIDE): the band-passed picture inside its border, of unit length
     frame: np.ndarray  # maps that square's unit coordinates to the whole picture's
     edges: np.ndarray  # the whole picture's edge directions, as a unit vector
 
 
 def find_outline(grey: Image.Image) -> Outline:
     left, top, right, bottom = box = content_box(grey)
-    small = np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, box), np.float32)
+    small = np.asarray(grey.resize((OUTLINE_SIDE, OUTLINE_SIDE), Image.Resampling.BILINEAR, box), np.float32)
     band = small - cv2.GaussianBlur(small, (0, 0), 2)
     band /= np.sqrt(cv2.GaussianBlur(band * band, (0, 0), 3) + 4)
     frame = (
         scaling(1 / grey.width, 1 / grey.height) @ shifting(left, top) @ scaling(right - left, bottom - top)
     )
-    directions = edge_directions(np.asarray(grey.resize((4 * _SIDE, 4 * _SIDE), Image.Resampling.BICUBIC)))
-    edges = cv2.resize(directions, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    directions = edge_directions(
+        np.asarray(grey.resize((4 * OUTLINE_SIDE, 4 * OUTLINE_SIDE), Image.Resampling.BICUBIC))
+    )
+    edges = cv2.resize(directions, (OUTLINE_SIDE, OUTLINE_SIDE), interpolation=cv2.INTER_AREA)
     # Horizons, and regions where all edges run one way, are common to unrelated pictures.
     edges = edges - cv2.GaussianBlur(edges, (0, 0), 2)
     edges = edges - edges.mean(1, keepdims=True)
@@ -61,7 +65,7 @@ def register_by_outline(a: Outline, b: Outline) -> tuple[Registration, float]:
     spectrum = np.fft.rfft2(b.shapes, padded) * np.fft.rfft2(turned, padded).conj()
     correlations = np.fft.irfft2(spectrum, padded)
     which, row, column = peak = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
-    dx, dy = (((int(step) + _PADDED // 2) % _PADDED - _PADDED // 2) / _SIDE for step in (column, row))
+    dx, dy = (((int(step) + _PADDED // 2) % _PADDED - _PADDED // 2) / OUTLINE_SIDE for step in (column, row))
     swap, across, down = _ORIENTATIONS[which]
     orient = shifting(0.5 + dx, 0.5 + dy) @ scaling(across, down) @ shifting(-0.5, -0.5)
     alignment = b.frame @ (orient @ _TRANSPOSE if swap else orient) @ inverse(a.frame)

@@ -8,6 +8,7 @@ from PIL import Image
 
 from ..geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shifting, warp
 from ..overlaps import overlap
+from ..preview import open_preview
 from ..records import Size
 from ..tracking import track
 from .keypoints import Detail, Keypoints, Registration, find_keypoints, register_by_keypoints
@@ -85,6 +86,11 @@ def view_pair(a: Image.Image, b: Image.Image, lead: Lead) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
     views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
     return max(views, key=merit, default=None)
+
+
+def view_previews(a: bytes, b: bytes, lead: Lead) -> PairView | None:
+    view = view_pair(open_preview(a, "L"), open_preview(b, "L"), lead)
+    return None if view is None or view.is_featureless else view
 
 
 def merit(view: PairView) -> float:

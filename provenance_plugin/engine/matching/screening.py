@@ -11,10 +11,11 @@ from ..overlaps import overlap
 from .keypoints import Registration
 from .pair_view import AS_FRAMED, HOPEFUL_EDGES, Lead
 
-_SIDE = 96
+GLANCE_SIDE = 96
+TONES = 9
 _COARSE = 32
 _LEVELS = 64
-_RANKS = np.linspace(0.1 * (_SIDE // 2) ** 2, 0.9 * (_SIDE // 2) ** 2, 9).astype(int)
+_RANKS = np.linspace(0.1 * (GLANCE_SIDE // 2) ** 2, 0.9 * (GLANCE_SIDE // 2) ** 2, TONES).astype(int)
 _STRONG_INLIERS = 20
 _LEAST_AGREEMENT = 0.25
 _LEAST_WITHOUT_KEYPOINTS = 0.35  # an outline is the best of many tries, and so agrees a little by chance
@@ -24,14 +25,14 @@ _ONE_BAND = 3.0  # levels of chroma that brightness does not explain
 
 @dataclass(frozen=True)
 class Glance:
-    grey: np.ndarray  # (_SIDE, _SIDE) uint8
-    tones: np.ndarray  # (3, len(_RANKS)): quantiles of brightness and the two chromas
+    grey: np.ndarray  # (GLANCE_SIDE, GLANCE_SIDE) uint8
+    tones: np.ndarray  # (3, TONES): quantiles of brightness and the two chromas
     one_band: bool  # its colour follows from its brightness, as in grey, sepia or false colour
 
     @classmethod
     def of(cls, image: Image.Image) -> "Glance":
         """`image` is in YCbCr."""
-        pixels = cv2.resize(np.asarray(image), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+        pixels = cv2.resize(np.asarray(image), (GLANCE_SIDE, GLANCE_SIDE), interpolation=cv2.INTER_AREA)
         levels = pixels[..., 0].ravel() // (256 // _LEVELS)
         counts = np.bincount(levels, minlength=_LEVELS)
         unexplained = [
@@ -74,7 +75,7 @@ def coarse_agreement(a: Glance, b: Glance, registration: Registration) -> float:
     shares = [area(overlap(way)) for way in (alignment, inverse(alignment))]
     if shares[0] < shares[1]:
         a, b, alignment = b, a, inverse(alignment)
-    size = _SIDE, _SIDE
+    size = GLANCE_SIDE, GLANCE_SIDE
     between_centres = shifting(-0.5, -0.5) @ in_pixels(alignment, size, size) @ shifting(0.5, 0.5)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     drawn = cv2.warpPerspective(b.grey, between_centres, size, None, flags, cv2.BORDER_REPLICATE)

@@ -2,12 +2,10 @@
 
 import math
 import threading
-from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
 import torch
@@ -15,28 +13,23 @@ from cachetools import LRUCache, cached
 
 from ..cores import core_count, shared_out
 from ..decoding import LARGE_PIXELS, decode
-from ..describing import vector_of
 from ..errors import FileChanged
 from ..files import digest_of
 from ..hardware import best_device, infer
-from ..library import Held, Pair
+from ..library import Fetched, Held, Pair
 from ..lineage.evidence import FullPicture, measure
 from ..networks.shots import SeparateShots
 from ..networks.stccnn import STCCNN, network_inputs
 from ..networks.weights import Weights, load_into
 from ..records import Digest, Verdict
 from ..subprocesses import Subprocesses
-from .keypoints import Detail
-from .looking import leads_among, may_be_small_crop, survey, view_previews
-from .pair_view import Lead, PairView
-from .shelf import Shelf
+from .leads import Candidates, LeadFinder
+from .pair_view import Lead, PairView, view_previews
 
-_BATCH = 2048
-_LEADS_AT_ONCE = 48
+_BATCH = 512
 _CPU_BATCH = 16
 _MAYBE_IDENTICAL = 0.97
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
-_SHELVED_BYTES = 2 << 30
 _KEPT_PIXELS = 100_000_000
 
 
@@ -52,28 +45,30 @@ class Verifier:
         self._shots = SeparateShots()
         load_into(self._shots, weights.trained("shots"))
         self._elsewhere = Subprocesses().call
-        self._surveys = Shelf(_SHELVED_BYTES)
+        self._leads = LeadFinder(threads, self._elsewhere)
         # The condition makes a second thread wait for a result that the first is already computing.
         pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
         self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
 
-    def verify(self, pairs: Sequence[Pair], held: Mapping[Digest, Held]) -> list[Verdict]:
-        """Pairs that cannot be registered at all get no verdict."""
-        verdicts: list[Verdict] = []
+    def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict | None]:
+        """None for a pair that cannot be registered at all; nothing for one that is no longer held."""
+        alike = held.among(pair for pair in candidates if candidates[pair] > _MAYBE_IDENTICAL)
+        twins = {
+            pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
+            for pair in self._identical(alike, held)
+        }
+        leads = self._leads.leads({pair: candidates[pair] for pair in candidates if pair not in twins}, held)
+        pairs = held.among(pair for pair in leads if leads[pair])
+        verdicts = {**twins, **{pair: None for pair in leads if not leads[pair]}, **dict.fromkeys(pairs)}
         for start in range(0, len(pairs), _BATCH):
-            batch = {
-                (a, b): float(vector_of(held[a].picture) @ vector_of(held[b].picture))
-                for a, b in pairs[start : start + _BATCH]
-            }
-            twins = self._identical([pair for pair in batch if batch[pair] > _MAYBE_IDENTICAL], held)
-            verdicts += (Verdict(*pair, derivative=1, same_scene=0, identical=True) for pair in twins)
-            views = self._views({pair: batch[pair] for pair in batch if pair not in twins}, held)
-            verdicts += self._with_evidence(self._judge(views, held), held)
+            views = self._views(
+                {pair: lead for pair in pairs[start : start + _BATCH] if (lead := leads[pair])}, held
+            )
+            verdicts |= {(v.a, v.b): v for v in self._with_evidence(self._judge(views, held), held)}
         return verdicts
 
     def forget(self, digest: Digest) -> None:
-        for detail in Detail:
-            self._surveys.erase((digest, detail))
+        self._leads.forget(digest)
         self._full.cache.pop(digest, None)  # type: ignore[union-attr]
 
     def _identical(self, pairs: Sequence[Pair], held: Mapping[Digest, Held]) -> list[Pair]:
@@ -84,37 +79,14 @@ class Verifier:
         pairs = [(a, b) for a, b in pairs if held[a].picture.size == held[b].picture.size]
         return list(compress(pairs, self._threads.map(same_pixels, pairs)))
 
-    def _views(self, similarities: Mapping[Pair, float], held: Mapping[Digest, Held]) -> dict[Pair, PairView]:
-        def view_of(pair: Pair, lead: Lead) -> PairView | None:
-            return self._elsewhere(
-                view_previews, held[pair[0]].picture.preview, held[pair[1]].picture.preview, lead
-            )
+    def _views(self, leads: Mapping[Pair, Lead], held: Mapping[Digest, Held]) -> dict[Pair, PairView]:
+        def view_of(pair: Pair) -> PairView | None:
+            a, b = (held[end].picture.preview for end in pair)
+            return self._elsewhere(view_previews, a, b, leads[pair])
 
-        leads = self._leads(similarities, held, Detail.COARSE)
-        doubtful = {
-            (a, b): similarity
-            for (a, b), similarity in similarities.items()
-            if may_be_small_crop(held[a].picture.size, held[b].picture.size, similarity, leads.get((a, b)))
+        return {
+            pair: view for pair, view in zip(leads, self._threads.map(view_of, leads), strict=True) if view
         }
-        leads |= self._leads(doubtful, held, Detail.FINE)
-        views = self._threads.map(view_of, leads, leads.values())
-        return {pair: view for pair, view in zip(leads, views, strict=True) if view}
-
-    def _leads(
-        self, similarities: Mapping[Pair, float], held: Mapping[Digest, Held], detail: Detail
-    ) -> dict[Pair, Lead]:
-        def survey_of(digest: Digest) -> bytes:
-            make = partial(self._elsewhere, survey, held[digest].picture.preview, detail)
-            return self._surveys.get((digest, detail), make)
-
-        def leads_of(pairs: Sequence[Pair]) -> dict[Pair, Lead]:
-            surveys = {end: survey_of(end) for end in {*chain(*pairs)}}
-            return self._elsewhere(leads_among, {pair: similarities[pair] for pair in pairs}, surveys)
-
-        # First, or two threads would each survey a picture that their pairs share.
-        new = [end for end in {*chain(*similarities)} if (end, detail) not in self._surveys]
-        list(self._threads.map(survey_of, new))
-        return dict(ChainMap(*self._threads.map(leads_of, shared_out(list(similarities), _LEADS_AT_ONCE))))
 
     def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, Held]) -> list[Verdict]:
         if not views:

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ...engine.describing import vector_of
 from ...engine.errors import ProvenanceError
 from ...engine.folder import FolderLibrary, opener_for
+from ...engine.library import Fetched
 from ...engine.records import Verdict
 from ...engine.stages import Engine
 from ..tables import Label, LabelledPair
@@ -69,7 +71,10 @@ def _verdicts(pairs: Sequence[LabelledPair], engine: Engine) -> list[Verdict]:
     for path, reason in skipped.items():
         raise ProvenanceError(f"{path}: {reason}")
     ends = [sorted((digests[str(pair.a)], digests[str(pair.b)])) for pair in pairs]
-    found = engine.verify([(a, b) for a, b in ends if a != b], library)
+    vectors = {digest: vector_of(held.picture) for digest, held in library.held.items()}
+    found = engine.verify(
+        {(a, b): float(vectors[a] @ vectors[b]) for a, b in ends if a != b}, Fetched(library)
+    )
     return [found.get((a, b), Verdict(a, b, derivative=float(a == b), same_scene=0)) for a, b in ends]
 
 
