@@ -114,7 +114,7 @@ def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
 
 
 def _one_round(folder: Path, options: argparse.Namespace) -> dict[str, float]:
-    spent = {}
+    spent: dict[str, float] = {}
     for peer in _PEERS:
         finished = run(options.peer_python, Path(__file__).with_name("peers.py"), peer, folder)
         spent |= {peer: finished.seconds, f"{peer} describe": float(finished.output.split()[-1])}

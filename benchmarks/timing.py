@@ -56,7 +56,7 @@ def _peak_with_children(pid: int) -> float:
         with suppress(OSError):  # it has just ended
             children += (thread / "children").read_text().split()
     peak = 0.0
-    for process in (pid, *children):
+    for process in [str(pid), *children]:
         with suppress(OSError):
             peak += megabytes("VmHWM", process)
     return peak

@@ -23,6 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Process = subprocess.Popen[bytes]
 
+_CUT_OFF = (BrokenPipeError, EOFError, pickle.UnpicklingError)  # the other end has died
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 
 
@@ -48,7 +49,7 @@ class Subprocesses:
             process.stdin.write(request)
             process.stdin.flush()
             result, error = pickle.load(process.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError) as broken:
+        except _CUT_OFF as broken:
             raise ProvenanceError(
                 f"a subprocess died while comparing pictures (status {_stop(process)})"
             ) from broken
@@ -89,7 +90,7 @@ def _serve() -> None:
     keep_freed_memory()
     for number in (signal.SIGINT, signal.SIGTERM):  # a worker that is told to stop first finishes its batch
         signal.signal(number, signal.SIG_IGN)
-    with open(os.dup(1), "wb") as replies, suppress(EOFError, BrokenPipeError):  # noqa: PTH123
+    with suppress(*_CUT_OFF), open(os.dup(1), "wb") as replies:  # noqa: PTH123
         os.dup2(2, 1)  # so that nothing printed gets among the replies
         while True:
             pickle.dump(_outcome(*pickle.load(sys.stdin.buffer)), replies, pickle.HIGHEST_PROTOCOL)

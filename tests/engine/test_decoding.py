@@ -13,6 +13,7 @@ from scipy.fft import dctn
 
 from provenance_plugin.engine import decoding
 from provenance_plugin.engine.decoding import decode
+from provenance_plugin.engine.decoding.jpeg_xl import declared_size
 from provenance_plugin.engine.errors import UnreadablePicture
 from tests.pictures import photo, saved
 
@@ -165,6 +166,22 @@ def test_the_hosts_pixel_limit_is_neither_obeyed_nor_changed(monkeypatch, format
 def test_loading_the_engine_registers_no_format_with_pillow():
     script = "import provenance_plugin.engine.decoding, PIL.Image; assert 'HEIF' not in PIL.Image.OPEN"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("container", [False, True])
+@pytest.mark.parametrize("size", [(64, 64), (40, 24), (320, 180), (601, 77), (9, 9000), (600, 500)])
+def test_a_jpeg_xl_files_size_is_known_without_decoding_it(size, container):
+    import pillow_jxl  # noqa: F401
+
+    data = saved(Image.new("RGB", size), "JXL", use_container=container, effort=1)
+    assert data.startswith(b"\xff\x0a") != container
+    assert declared_size(io.BytesIO(data)) == size
+
+
+def test_a_jpeg_xl_file_of_too_many_pixels_is_refused_from_its_header():
+    height, square = 29_999 << 3 | 0b100, 1 << 21
+    with pytest.raises(UnreadablePicture, match="too large: 30000 by 30000"):
+        decode(io.BytesIO(b"\xff\x0a" + (height | square).to_bytes(9, "little")))
 
 
 def jpeg_xl():

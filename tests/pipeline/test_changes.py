@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from provenance_plugin import signals
-from provenance_plugin.models import Asset, Content, Family, Match, Preview
+from provenance_plugin.models import Asset, Content, Family, Match, Preview, Survey
 from tests.gallery.models import Photo
 from tests.pictures import groups, lineage, opened, parents, photo, saved
 
@@ -34,7 +34,7 @@ def test_deleting_a_file_hands_its_children_to_its_parent(photos, drain, export)
 def test_deleting_everything_leaves_nothing_of_ours_and_all_of_the_hosts_files(photos, drain, media):
     Photo.objects.all().delete()
     drain()
-    assert [model.objects.count() for model in (Asset, Content, Preview, Match, Family)] == [0] * 5
+    assert [model.objects.count() for model in (Asset, Content, Preview, Survey, Match, Family)] == [0] * 6
     assert {path.name: path.read_bytes() for path in media.iterdir()} == lineage()
 
 

@@ -26,6 +26,7 @@ from pillow_heif import HeifImageFile
 from ..errors import NotAPicture, UnreadablePicture
 from ..limits import MOST_PIXELS, check_length
 from ..records import RAW, Size
+from .jpeg_xl import declared_size
 
 _JPEG_XL = "JPEG XL"
 _SIGNATURES = {
@@ -199,9 +200,9 @@ def _develop(file: BinaryIO) -> Image.Image:
 def _open_jpeg_xl(file: BinaryIO) -> Image.Image:
     from pillow_jxl.JpegXLImagePlugin import JXLImageFile
 
+    _check_pixels(declared_size(file))
     file.seek(0)
     source: Image.Image = JXLImageFile(file)
-    _check_pixels(source.size)
     if not source.jpeg:  # type: ignore[attr-defined]
         source.getexif().pop(Tag.Orientation, None)  # its decoder has turned the picture already
     return source
