@@ -46,6 +46,7 @@ class Engine:
     def warm_up(self) -> None:
         """Load now what would otherwise delay the first family."""
         self._method()
+        self._verifier.warm_up()
 
     def describe(
         self, files: Sequence[Opener], known: Callable[[set[Digest]], Collection[Digest]]

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -49,6 +50,10 @@ class Verifier:
         # The condition makes a second thread wait for a result that the first is already computing.
         pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
         self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
+
+    def warm_up(self) -> None:
+        """Starts a subprocess for each core. Receiving these makes it import their modules."""
+        list(self._threads.map(partial(self._elsewhere, len), [(LeadFinder, measure)] * core_count()))
 
     def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict | None]:
         """None for a pair that cannot be registered at all; nothing for one that is no longer held."""

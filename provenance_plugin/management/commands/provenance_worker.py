@@ -66,12 +66,13 @@ def _work(role: Role, parent: int) -> None:
 
 
 def _nap() -> None:
-    """Looking for a search costs one query, and someone waits for it, so that is done most often."""
-    from ...models import Query  # a spawned child imports this module before Django is set up
+    """Someone waits for a search or an upload, and each costs one query to look for."""
+    from ...models import Asset, Query  # a spawned child imports this module before Django is set up
 
     for _ in range(_POLLS_IN_A_NAP):
         time.sleep(_POLL_SECONDS)
-        if Query.objects.unfinished().exists():
+        uploads = Asset.objects.unfinished().filter(urgent__in=[True]).available()
+        if Query.objects.unfinished().exists() or uploads.exists():
             return
 
 
