@@ -89,7 +89,8 @@ def fit_homography(source: np.ndarray, target: np.ndarray, tolerance: float) -> 
         if len(source) < freedom or best_cost < 0.08 * len(source):
             break
         if freedom == 8:
-            if best_cost > 0.8 * len(source) > 20:  # no perspective hides this much from an affine map
+            # Dear on unrelated points, and perspective seldom hides this many from an affine map.
+            if len(source) > 25 and best_cost > 0.8 * len(source):
                 break
             matrix = cv2.findHomography(source, target, cv2.RANSAC, tolerance, maxIters=150)[0]
         else:

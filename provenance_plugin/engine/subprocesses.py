@@ -38,7 +38,7 @@ class Subprocesses:
 
     def __init__(self) -> None:
         self._idle: list[Process] = []
-        weakref.finalize(self, lambda idle: [*map(_stop, idle)], self._idle)
+        weakref.finalize(self, _stop_all, self._idle)
 
     def call(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`work` is sent by name. Keep torch out of its module, or each process will import it."""
@@ -67,10 +67,8 @@ class Subprocesses:
 
 
 def _start() -> Process:
-    path = [
-        *map(str, sys.path),
-        str(Path(__file__).parents[2]),
-    ]  # Celery imports from a folder and then drops it
+    # Celery imports from the working folder, and then takes that off the path.
+    path = [*map(str, sys.path), str(Path(__file__).parents[2])]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -86,9 +84,14 @@ def _stop(process: Process) -> int:
     return process.wait()
 
 
+def _stop_all(processes: list[Process]) -> None:
+    for process in processes:
+        _stop(process)
+
+
 def _serve() -> None:
     keep_freed_memory()
-    for number in (signal.SIGINT, signal.SIGTERM):  # a worker that is told to stop first finishes its batch
+    for number in (signal.SIGINT, signal.SIGTERM):  # the worker decides when to stop
         signal.signal(number, signal.SIG_IGN)
     with suppress(*_CUT_OFF), open(os.dup(1), "wb") as replies:  # noqa: PTH123
         os.dup2(2, 1)  # so that nothing printed gets among the replies

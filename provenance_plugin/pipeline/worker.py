@@ -65,7 +65,7 @@ class Worker:
             assets = Asset.objects.filter(urgent__in=[urgent])
             contents = Content.objects.filter(urgent__in=[urgent])
             # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
-            yield Role.CPU, partial(self._work, assets.filter(state=Asset.State.PENDING), 64, read_assets)
+            yield Role.CPU, partial(self._work, assets.filter(state=Asset.State.PENDING), 32, read_assets)
             yield (
                 Role.GPU,
                 partial(self._search, contents.filter(stage=Content.Stage.MATCHING), 48, match_contents),

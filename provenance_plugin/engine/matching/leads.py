@@ -21,7 +21,7 @@ from .surveys import survey, unpack
 Candidates = Mapping[Pair, float]  # with their descriptors' similarity
 
 _PAIRS_IN_ONE_CALL = 48
-_RECENT_SURVEYS = 2048
+_RECENT_SURVEYS = 2048  # about 80 MB
 # A small crop resembles its original, but shares few of its coarse keypoints.
 _SMALL_CROP = 0.5  # of the area
 _LIKELY_SIMILARITY = 0.45
@@ -90,5 +90,6 @@ def _leads_among(candidates: Candidates, surveys: Mapping[Digest, bytes]) -> dic
 
 
 def _with_rivals(fine: Lead, coarse: Lead | None) -> Lead:
+    """A weak coarse registration may still be the right one."""
     by_keypoints = [found for found in coarse.registrations if found.inliers] if coarse else []
     return replace(fine, registrations=(*fine.registrations, *by_keypoints))

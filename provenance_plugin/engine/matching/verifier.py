@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -46,42 +45,42 @@ class Verifier:
         self._shots = SeparateShots()
         load_into(self._shots, weights.trained("shots"))
         self._elsewhere = Subprocesses().call
-        self._leads = LeadFinder(threads, self._elsewhere)
+        self._lead_finder = LeadFinder(threads, self._elsewhere)
         # The condition makes a second thread wait for a result that the first is already computing.
         pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
         self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
 
     def warm_up(self) -> None:
         """Starts a subprocess for each core. Receiving these makes it import their modules."""
-        list(self._threads.map(partial(self._elsewhere, len), [(LeadFinder, measure)] * core_count()))
+        list(self._threads.map(lambda _: self._elsewhere(len, (LeadFinder, measure)), range(core_count())))
 
     def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict | None]:
         """None for a pair that cannot be registered at all; nothing for one that is no longer held."""
-        alike = held.among(pair for pair in candidates if candidates[pair] > _MAYBE_IDENTICAL)
-        twins = {
+        verdicts: dict[Pair, Verdict | None] = {
             pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
-            for pair in self._identical(alike, held)
+            for pair in self._identical(candidates, held)
         }
-        leads = self._leads.leads({pair: candidates[pair] for pair in candidates if pair not in twins}, held)
-        pairs = held.among(pair for pair in leads if leads[pair])
-        verdicts = {**twins, **{pair: None for pair in leads if not leads[pair]}, **dict.fromkeys(pairs)}
-        for start in range(0, len(pairs), _BATCH):
-            views = self._views(
-                {pair: lead for pair in pairs[start : start + _BATCH] if (lead := leads[pair])}, held
-            )
-            verdicts |= {(v.a, v.b): v for v in self._with_evidence(self._judge(views, held), held)}
+        others = {pair: similarity for pair, similarity in candidates.items() if pair not in verdicts}
+        leads = self._lead_finder.leads(others, held)
+        verdicts |= {pair: None for pair, lead in leads.items() if lead is None}
+        promising = held.among(pair for pair, lead in leads.items() if lead)
+        for start in range(0, len(promising), _BATCH):
+            batch = {pair: lead for pair in promising[start : start + _BATCH] if (lead := leads[pair])}
+            judged = self._with_evidence(self._judge(self._views(batch, held), held), held)
+            verdicts |= dict.fromkeys(batch) | {(verdict.a, verdict.b): verdict for verdict in judged}
         return verdicts
 
     def forget(self, digest: Digest) -> None:
-        self._leads.forget(digest)
+        self._lead_finder.forget(digest)
         self._full.cache.pop(digest, None)  # type: ignore[union-attr]
 
-    def _identical(self, pairs: Sequence[Pair], held: Mapping[Digest, Held]) -> list[Pair]:
+    def _identical(self, candidates: Candidates, held: Fetched) -> list[Pair]:
         def same_pixels(pair: Pair) -> bool:
             a, b = (self._full(held[end]) for end in pair)
             return a.decoded.whole and b.decoded.whole and a.pixel_digest == b.pixel_digest
 
-        pairs = [(a, b) for a, b in pairs if held[a].picture.size == held[b].picture.size]
+        alike = held.among(pair for pair, similarity in candidates.items() if similarity > _MAYBE_IDENTICAL)
+        pairs = [(a, b) for a, b in alike if held[a].picture.size == held[b].picture.size]
         return list(compress(pairs, self._threads.map(same_pixels, pairs)))
 
     def _views(self, leads: Mapping[Pair, Lead], held: Mapping[Digest, Held]) -> dict[Pair, PairView]:
@@ -89,9 +88,8 @@ class Verifier:
             a, b = (held[end].picture.preview for end in pair)
             return self._elsewhere(view_previews, a, b, leads[pair])
 
-        return {
-            pair: view for pair, view in zip(leads, self._threads.map(view_of, leads), strict=True) if view
-        }
+        views = self._threads.map(view_of, leads)
+        return {pair: view for pair, view in zip(leads, views, strict=True) if view}
 
     def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, Held]) -> list[Verdict]:
         if not views:
