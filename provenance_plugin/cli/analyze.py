@@ -1,9 +1,9 @@
 import argparse
-import gc
 import json
 from collections import Counter
 from typing import Any
 
+from ..engine.cores import quick_imports
 from ..engine.networks.weights import Weights
 from ..engine.records import MethodName
 from .options import Commands, add_weights_options, existing_folder, new_file
@@ -28,13 +28,11 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    gc.disable()  # torch's import makes many objects and no garbage
-    from ..engine.folder import analyze_folder
-    from ..engine.result import as_json
-    from ..engine.stages import Engine
+    with quick_imports():
+        from ..engine.folder import analyze_folder
+        from ..engine.result import as_json
+        from ..engine.stages import Engine
 
-    gc.freeze()
-    gc.enable()
     engine = Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
     analysis, pictures = analyze_folder(options.folder, engine, progress=not options.quiet)
     result = as_json(analysis)

@@ -17,8 +17,7 @@ from .hardware import best_device, use_one_thread_per_call
 from .library import Fetched, Held, Library, Opener, Pair
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
-from .matching.candidates import Shortlist
-from .matching.leads import Candidates
+from .matching.candidates import Candidate, Candidates, Shortlist
 from .matching.verifier import Verifier
 from .networks.weights import Weights
 from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
@@ -80,11 +79,14 @@ class Engine:
         new: dict[Pair, Verdict] = {}
         held = Fetched(library)
         while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
+            # Sorted, so that a pair counts as nearest if it is for either of its pictures.
+            offered = sorted(
+                (item for _, pairs in asked for item in pairs.items()), key=lambda item: item[1].is_nearest
+            )
             candidates = {
-                pair: similarity
-                for _, pairs in asked
-                for pair, similarity in pairs.items()
-                if pair not in new and hash(pair) not in self._hopeless
+                pair: candidate
+                for pair, candidate in offered
+                if pair not in new and not self._was_hopeless(pair, candidate)
             }
             stored = library.verdicts(candidates)
             new |= self.verify({pair: candidates[pair] for pair in candidates if pair not in stored}, held)
@@ -141,8 +143,14 @@ class Engine:
     def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict]:
         """Pairs that cannot be registered at all get no verdict."""
         verdicts = self._verifier.verify(candidates, held)
-        self._hopeless.update((hash(pair), True) for pair, verdict in verdicts.items() if verdict is None)
+        self._hopeless.update(
+            (hash(pair), candidates[pair].is_nearest) for pair in verdicts if not verdicts[pair]
+        )
         return {pair: verdict for pair, verdict in verdicts.items() if verdict}
+
+    def _was_hopeless(self, pair: Pair, candidate: Candidate) -> bool:
+        """With at least as much effort as it is worth now."""
+        return self._hopeless.get(hash(pair), -1) >= candidate.is_nearest
 
 
 def _or_error(work: Callable[..., T], *arguments: object) -> T | Exception:

@@ -5,6 +5,7 @@ Asset pending -> `reading` -> Content matching -> `matching` -> Content placing 
 
 from typing import TYPE_CHECKING
 
+from ..engine.cores import quick_imports
 from ..engine.errors import ProvenanceError
 from ..waking import Role
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 def start_worker(role: Role = Role.ALL) -> "Worker":
     """The import waits until now: neither a web process nor Celery's parent process may load torch."""
     try:
-        from .worker import Worker
+        with quick_imports():
+            from .worker import Worker
     except ModuleNotFoundError as error:
         raise ProvenanceError(
             f"This machine cannot analyse pictures, as it lacks {error.name}. "

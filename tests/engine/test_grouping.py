@@ -49,6 +49,11 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
     assert len(examined) < 40
 
 
+def test_only_the_closest_neighbour_is_worth_more_effort():
+    pairs = Shortlist("b", {"b": 1.0, "a": 0.7, "c": 0.8, "d": 0.6}).next_pairs()
+    assert [pair for pair, candidate in pairs.items() if candidate.is_nearest] == [("b", "c")]
+
+
 def test_two_trees_that_fused_one_file_at_a_time_are_cut_apart():
     """Each of x, y and z is likelier a copy of "a" than of the others, but the two sides as wholes differ."""
     ours, theirs = (

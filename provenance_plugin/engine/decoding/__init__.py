@@ -8,14 +8,14 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 
+from ..cores import release_freed_memory
 from ..records import Size
 from . import bands
 from .colour import Flattening, is_deep, to_srgb
-from .formats import format_of, open_photoshop_jpeg_2000, open_picture, refusing_damage
+from .formats import format_of, load_pixels, open_photoshop_jpeg_2000, open_picture, refusing_damage
 
 LARGE_PIXELS = 50_000_000
 _NEARLY = 0.95
-_READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _one_large_picture = threading.Lock()
 
 _UPRIGHT = {
@@ -94,6 +94,7 @@ def _upright(
                 box = 0, 0, source.width / factor, source.height / factor
             finally:
                 source.im = Image.new(source.mode, (1, 1)).im  # frees the pixels and keeps the metadata
+                release_freed_memory()
     if target:
         image = image.resize(target, Image.Resampling.BICUBIC, box, reducing_gap=2)
         image = to_srgb(image, source.info.get("icc_profile"))
@@ -104,8 +105,7 @@ def _upright(
 
 def _load(source: Image.Image) -> int:
     """Gives the orientation afterwards, as loading turns a TIFF by itself and drops the tag."""
-    source.decodermaxblock = _READ_AT_ONCE  # type: ignore[attr-defined]
-    source.load()
+    load_pixels(source)
     orientation = source.getexif().get(ExifTags.Base.Orientation)
     return orientation if orientation in _UPRIGHT else 1
 

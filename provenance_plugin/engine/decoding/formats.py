@@ -28,6 +28,7 @@ from ..limits import MOST_PIXELS, check_length
 from ..records import RAW, Size
 from .jpeg_xl import declared_size
 
+_READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _JPEG_XL = "JPEG XL"
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -119,12 +120,16 @@ def open_picture(file: BinaryIO, name: str) -> Image.Image:
         raise UnreadablePicture(
             f"not supported: {name} needs Provenance's [{extra}] extra on the workers"
         ) from error
-    source = _open_header(file, name)
+    return _open_header(file, name)
+
+
+def load_pixels(source: Image.Image) -> None:
     if isinstance(source, TiffImagePlugin.TiffImageFile):
         # TIFF checks Pillow's pixel limit again when it loads, unless it has its memory already.
         stored = source.tag_v2[Tag.ImageWidth], source.tag_v2[Tag.ImageLength]
         source.im = Image.new(source.mode, stored, None).im
-    return source
+    source.decodermaxblock = _READ_AT_ONCE  # type: ignore[attr-defined]
+    source.load()
 
 
 def open_photoshop_jpeg_2000(file: BinaryIO) -> Image.Image:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ..library import Pair
 from ..records import Digest
@@ -9,6 +10,14 @@ from ..records import Digest
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
 _ENOUGH_MATCHES = 16
 _LEAP = 0.1
+
+
+class Candidate(NamedTuple):
+    similarity: float
+    is_nearest: bool  # one of the two has no closer neighbour, so the pair is worth more effort
+
+
+Candidates = Mapping[Pair, Candidate]
 
 
 class Shortlist:
@@ -20,13 +29,13 @@ class Shortlist:
             (-round(similarity, 4), other) for other, similarity in neighbours.items() if other != digest
         )
         self._waiting = deque((-negated, other) for negated, other in ranked)
+        self._nearest = ranked[0][1] if ranked else None
         self._patience = _PATIENCE
         self._matches = 0
         self._ceiling = 2.0
 
-    def next_pairs(self) -> dict[Pair, float]:
-        """With their similarity."""
-        pairs: dict[Pair, float] = {}
+    def next_pairs(self) -> Candidates:
+        pairs: dict[Pair, Candidate] = {}
         wanted = _ENOUGH_MATCHES - self._matches
         while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
             similarity, other = self._waiting.popleft()
@@ -35,7 +44,8 @@ class Shortlist:
             if self._matches >= _ENOUGH_MATCHES:
                 # More of the same adds nothing, so sample the rest of a large family by distance.
                 self._ceiling = similarity - _LEAP
-            pairs[min(self._digest, other), max(self._digest, other)] = similarity
+            pair = min(self._digest, other), max(self._digest, other)
+            pairs[pair] = Candidate(similarity, is_nearest=other == self._nearest)
         return pairs
 
     def record(self, related: bool) -> None:

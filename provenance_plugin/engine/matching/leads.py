@@ -13,18 +13,18 @@ from ..cores import shared_out
 from ..library import Fetched, Pair
 from ..records import Digest
 from ..subprocesses import Caller
+from .candidates import Candidates
 from .keypoints import Detail
 from .pair_view import Lead, find_lead
 from .screening import may_be_negative, screened
 from .surveys import survey, unpack
 
-Candidates = Mapping[Pair, float]  # with their descriptors' similarity
-
 _PAIRS_IN_ONE_CALL = 48
 _RECENT_SURVEYS = 2048  # about 80 MB
-# A small crop resembles its original, but shares few of its coarse keypoints.
+# A small crop resembles its original, but shares few of its coarse keypoints. In a large library
+# every candidate resembles a picture that much, so only the nearest gets fine ones.
 _SMALL_CROP = 0.5  # of the area
-_LIKELY_SIMILARITY = 0.45
+_LIKELY_SIMILARITY = 0.5
 _TELLING_INLIERS = 8
 
 
@@ -39,7 +39,8 @@ class LeadFinder:
         doubtful = held.among(
             pair
             for pair, lead in leads.items()
-            if candidates[pair] > _LIKELY_SIMILARITY
+            if candidates[pair].is_nearest
+            and candidates[pair].similarity > _LIKELY_SIMILARITY
             and not (lead and lead.registrations[0].inliers >= _TELLING_INLIERS)
         )
         areas = {pair: sorted(math.prod(held[end].picture.size) for end in pair) for pair in doubtful}
@@ -82,7 +83,7 @@ class LeadFinder:
 def _leads_among(candidates: Candidates, surveys: Mapping[Digest, bytes]) -> dict[Pair, Lead | None]:
     unpacked = {digest: unpack(packed) for digest, packed in surveys.items()}
     leads = {}
-    for pair, similarity in candidates.items():
+    for pair, (similarity, _) in candidates.items():
         (ours, our_glance), (theirs, their_glance) = (unpacked[end] for end in pair)
         lead = find_lead(ours, theirs, similarity, may_be_negative(our_glance, their_glance))
         leads[pair] = lead and screened(lead, our_glance, their_glance)

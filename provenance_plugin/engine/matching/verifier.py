@@ -23,7 +23,8 @@ from ..networks.stccnn import STCCNN, network_inputs
 from ..networks.weights import Weights, load_into
 from ..records import Digest, Verdict
 from ..subprocesses import Subprocesses
-from .leads import Candidates, LeadFinder
+from .candidates import Candidates
+from .leads import LeadFinder
 from .pair_view import Lead, PairView, view_previews
 
 _BATCH = 512
@@ -60,7 +61,7 @@ class Verifier:
             pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
             for pair in self._identical(candidates, held)
         }
-        others = {pair: similarity for pair, similarity in candidates.items() if pair not in verdicts}
+        others = {pair: candidates[pair] for pair in candidates if pair not in verdicts}
         leads = self._lead_finder.leads(others, held)
         verdicts |= {pair: None for pair, lead in leads.items() if lead is None}
         promising = held.among(pair for pair, lead in leads.items() if lead)
@@ -79,7 +80,7 @@ class Verifier:
             a, b = (self._full(held[end]) for end in pair)
             return a.decoded.whole and b.decoded.whole and a.pixel_digest == b.pixel_digest
 
-        alike = held.among(pair for pair, similarity in candidates.items() if similarity > _MAYBE_IDENTICAL)
+        alike = held.among(pair for pair in candidates if candidates[pair].similarity > _MAYBE_IDENTICAL)
         pairs = [(a, b) for a, b in alike if held[a].picture.size == held[b].picture.size]
         return list(compress(pairs, self._threads.map(same_pixels, pairs)))
 

@@ -11,6 +11,7 @@ from ...engine.describing import vector_of
 from ...engine.errors import ProvenanceError
 from ...engine.folder import FolderLibrary, opener_for
 from ...engine.library import Fetched
+from ...engine.matching.candidates import Candidate
 from ...engine.records import Verdict
 from ...engine.stages import Engine
 from ..tables import Label, LabelledPair
@@ -72,9 +73,10 @@ def _verdicts(pairs: Sequence[LabelledPair], engine: Engine) -> list[Verdict]:
         raise ProvenanceError(f"{path}: {reason}")
     ends = [sorted((digests[str(pair.a)], digests[str(pair.b)])) for pair in pairs]
     vectors = {digest: vector_of(held.picture) for digest, held in library.held.items()}
-    found = engine.verify(
-        {(a, b): float(vectors[a] @ vectors[b]) for a, b in ends if a != b}, Fetched(library)
-    )
+    candidates = {
+        (a, b): Candidate(float(vectors[a] @ vectors[b]), is_nearest=True) for a, b in ends if a != b
+    }
+    found = engine.verify(candidates, Fetched(library))
     return [found.get((a, b), Verdict(a, b, derivative=float(a == b), same_scene=0)) for a, b in ends]
 
 
