@@ -3,6 +3,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pillow_heif
@@ -14,6 +15,7 @@ from scipy.fft import dctn
 from provenance_plugin.engine import decoding
 from provenance_plugin.engine.decoding import decode
 from provenance_plugin.engine.decoding.jpeg_xl import declared_size
+from provenance_plugin.engine.decoding.pixel_limit import our_pixel_limit
 from provenance_plugin.engine.errors import UnreadablePicture
 from tests.pictures import photo, saved
 
@@ -155,12 +157,29 @@ def test_a_large_picture_read_in_bands_is_the_same_picture(monkeypatch, mode, or
     assert distance(small, decoded(data, reduce_to=100).image) < 2
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "JPEG2000", "AVIF"])
 def test_the_hosts_pixel_limit_is_neither_obeyed_nor_changed(monkeypatch, format):
     data = saved(UPRIGHT, format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert decoded(data).size == UPRIGHT.size
-    assert Image.MAX_IMAGE_PIXELS == 100
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(data))
+
+
+def test_an_avif_over_the_hosts_pixel_limit_is_still_turned_upright(monkeypatch):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    data = saved(UPRIGHT.transpose(Image.Transpose.ROTATE_90), "AVIF", exif=exif, quality=95)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert distance(decoded(data).image, UPRIGHT) < 3
+
+
+def test_the_hosts_other_threads_keep_their_pixel_limit_while_we_decode(monkeypatch):
+    data = saved(UPRIGHT)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with ThreadPoolExecutor(1) as host, our_pixel_limit():
+        assert Image.open(io.BytesIO(data)).size == UPRIGHT.size
+        assert isinstance(host.submit(Image.open, io.BytesIO(data)).exception(), Image.DecompressionBombError)
 
 
 def test_loading_the_engine_registers_no_format_with_pillow():
@@ -190,6 +209,19 @@ def jpeg_xl():
     return saved(UPRIGHT, "JXL", quality=95)
 
 
+def test_a_jpeg_xl_file_keeps_its_exif_and_a_repacked_jpeg_its_pixels():
+    import pillow_jxl
+
+    exif = Image.Exif()
+    exif[0x013B] = "The archive"
+    data = saved(UPRIGHT, "JXL", exif=exif.tobytes())
+    assert decoded(data, reduce_to=100).source.getexif()[0x013B] == "The archive"
+
+    jpeg = saved(UPRIGHT)
+    repacked = pillow_jxl.Encoder("RGB", lossless=True, use_container=True)(jpeg, *UPRIGHT.size, jpeg_encode=True)
+    assert decoded(bytes(repacked)).image.tobytes() == decoded(jpeg).image.tobytes()
+
+
 def camera_raw():
     """A DNG whose sensor saw UPRIGHT through a Bayer filter."""
     linear = (np.asarray(UPRIGHT)[:150, :202] / 255) ** 2.2 * 65535
@@ -203,7 +235,7 @@ def camera_raw():
 
 @pytest.mark.parametrize(
     ("make", "module", "extra"),
-    [(jpeg_xl, "pillow_jxl.JpegXLImagePlugin", "jxl"), (camera_raw, "rawpy", "raw")],
+    [(jpeg_xl, "pillow_jxl", "jxl"), (camera_raw, "rawpy", "raw")],
 )
 def test_an_extra_reads_its_format_and_is_named_when_missing(monkeypatch, make, module, extra):
     data = make()

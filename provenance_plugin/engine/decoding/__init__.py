@@ -12,7 +12,7 @@ from ..cores import release_freed_memory
 from ..records import Size
 from . import bands
 from .colour import Flattening, is_deep, to_srgb
-from .formats import format_of, load_pixels, open_photoshop_jpeg_2000, open_picture, refusing_damage
+from .formats import format_of, load_pixels, open_picture, refusing_damage, reopen_by_opencv
 
 LARGE_PIXELS = 50_000_000
 _NEARLY = 0.95
@@ -63,10 +63,10 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
         target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
         try:
             image, orientation = _upright(source, target, box)
-        except OSError:
-            if name != "JPEG 2000":
+        except (OSError, RuntimeError):
+            if name not in ("JPEG 2000", "AVIF"):
                 raise
-            image, orientation = _upright(open_photoshop_jpeg_2000(file), target, None)
+            image, orientation = _upright(reopen_by_opencv(file, source), target, None)
 
     tables = getattr(source, "quantization", None)
     steps = np.array(tables[min(tables)], np.float32).reshape(8, 8).clip(min=1) if tables else None

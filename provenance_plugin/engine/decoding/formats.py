@@ -1,10 +1,9 @@
 """Recognises a file by its first bytes and opens it, within our limits.
 
-It goes round `Image.open`, whose formats and pixel limit are the host's to set.
+It goes round `Image.open`, whose formats are the host's to set.
 """
 
 import io
-import math
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -24,9 +23,10 @@ from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
 from ..errors import NotAPicture, UnreadablePicture
-from ..limits import MOST_PIXELS, check_length
-from ..records import RAW, Size
-from .jpeg_xl import declared_size
+from ..limits import check_length
+from ..records import RAW
+from .jpeg_xl import open_jpeg_xl
+from .pixel_limit import check_pixels, our_pixel_limit
 
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _JPEG_XL = "JPEG XL"
@@ -88,9 +88,8 @@ def format_of(file: BinaryIO) -> str:
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
     try:
-        yield
-    except Image.DecompressionBombError as error:
-        raise UnreadablePicture(f"too large: {error}") from error
+        with our_pixel_limit():
+            yield
     except (
         OSError,
         ValueError,
@@ -114,7 +113,7 @@ def open_picture(file: BinaryIO, name: str) -> Image.Image:
         if name == RAW:
             return _develop(file)
         if name == _JPEG_XL:
-            return _open_jpeg_xl(file)
+            return open_jpeg_xl(file)
     except ModuleNotFoundError as error:
         extra = "raw" if name == RAW else "jxl"
         raise UnreadablePicture(
@@ -124,23 +123,27 @@ def open_picture(file: BinaryIO, name: str) -> Image.Image:
 
 
 def load_pixels(source: Image.Image) -> None:
-    if isinstance(source, TiffImagePlugin.TiffImageFile):
-        # TIFF checks Pillow's pixel limit again when it loads, unless it has its memory already.
-        stored = source.tag_v2[Tag.ImageWidth], source.tag_v2[Tag.ImageLength]
-        source.im = Image.new(source.mode, stored, None).im
     source.decodermaxblock = _READ_AT_ONCE  # type: ignore[attr-defined]
     source.load()
 
 
-def open_photoshop_jpeg_2000(file: BinaryIO) -> Image.Image:
-    """Photoshop miscounts the parts of each tile, which OpenCV's decoder forgives and Pillow's does not."""
+def reopen_by_opencv(file: BinaryIO, source: Image.Image) -> Image.Image:
+    """For sound files that Pillow's decoders refuse.
+
+    Those are Photoshop's JPEG 2000, which miscounts the parts of each tile, and, from Pillow 13.1 on, AVIF
+    of over half the host's pixel limit.
+    """
     import cv2  # a web process, which reduces large queries, need not have it
 
     file.seek(0)
-    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR_RGB)
+    pixels = cv2.imdecode(
+        np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    )
     if pixels is None:
         raise ValueError("broken data stream")
-    return Image.fromarray(pixels)
+    image = Image.fromarray(pixels)
+    image.info = source.info
+    return image
 
 
 def _open_header(file: BinaryIO, name: str) -> Image.Image:
@@ -151,15 +154,8 @@ def _open_header(file: BinaryIO, name: str) -> Image.Image:
         if name == "TIFF" and "unknown pixel mode" in str(error):
             raise UnreadablePicture(f"not supported: a TIFF with {_samples_in_words(file)}") from error
         raise
-    _check_pixels(source.size)
+    check_pixels(source.size)
     return source
-
-
-def _check_pixels(size: Size) -> None:
-    if math.prod(size) > MOST_PIXELS:
-        raise UnreadablePicture(
-            f"too large: {size[0]} by {size[1]} pixels is over {MOST_PIXELS // 10**6} megapixels"
-        )
 
 
 def _tiff_tags(file: BinaryIO) -> Image.Exif:
@@ -194,20 +190,9 @@ def _develop(file: BinaryIO) -> Image.Image:
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
-            _check_pixels((raw.sizes.width, raw.sizes.height))
+            check_pixels((raw.sizes.width, raw.sizes.height))
             return Image.fromarray(raw.postprocess(use_camera_wb=True))
     except rawpy.LibRawError as error:
         raise UnreadablePicture(
             "not supported: camera RAW that LibRaw cannot read, or a TIFF whose first page is a thumbnail"
         ) from error
-
-
-def _open_jpeg_xl(file: BinaryIO) -> Image.Image:
-    from pillow_jxl.JpegXLImagePlugin import JXLImageFile
-
-    _check_pixels(declared_size(file))
-    file.seek(0)
-    source: Image.Image = JXLImageFile(file)
-    if not source.jpeg:  # type: ignore[attr-defined]
-        source.getexif().pop(Tag.Orientation, None)  # its decoder has turned the picture already
-    return source
