@@ -5,26 +5,26 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 UNIT_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
+_SIDES = np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 1], [0, -1, 1]], float)  # x, y, w - x and w - y
 
 
 def overlap(alignment: np.ndarray) -> np.ndarray:
     """(N, 2): the part of the source's unit square that lands in the target's. Empty if none does."""
-    polygon = UNIT_CORNERS
-    x, y, w = alignment if alignment[2] @ (0.5, 0.5, 1) > 0 else -alignment
+    polygon = UNIT_CORNERS.tolist()  # numpy's overhead would be most of the time
+    signed = alignment if alignment[2] @ (0.5, 0.5, 1) > 0 else -alignment
     # Clipping in homogeneous coordinates stays right when a corner lies beyond the horizon.
-    for side in (x, y, w - x, w - y):
-        depth = (polygon @ side[:2] + side[2]).tolist()
+    for across, down, offset in (_SIDES @ signed).tolist():
+        depth = [across * x + down * y + offset for x, y in polygon]
         kept = []
-        for index in range(len(polygon)):
+        for index, (x, y) in enumerate(polygon):
             before, here = depth[index - 1], depth[index]
             if before * here < 0:
-                kept.append(
-                    polygon[index - 1] + (polygon[index] - polygon[index - 1]) * before / (before - here)
-                )
+                (last_x, last_y), share = polygon[index - 1], before / (before - here)
+                kept.append([last_x + (x - last_x) * share, last_y + (y - last_y) * share])
             if here >= 0:
-                kept.append(polygon[index])
-        polygon = np.array(kept).reshape(-1, 2)
-    return polygon
+                kept.append([x, y])
+        polygon = kept
+    return np.array(polygon).reshape(-1, 2)
 
 
 def compose(steps: Iterable[tuple[Sequence[float], bool]]) -> list[float]:

@@ -9,6 +9,7 @@ from PIL import Image
 from .records import Size
 
 PREVIEW_SIDE = 512
+_PLAIN = 12  # grey levels that a border may vary by
 
 
 def open_preview(preview: bytes, mode: str, enough: Callable[[Size], Size] | None = None) -> Image.Image:
@@ -24,9 +25,10 @@ def content_box(image: Image.Image) -> tuple[int, int, int, int]:
     left, top, right, bottom = 0, 0, image.width, image.height
     for _ in range(2):  # a bar along one side hides those along the others until it is gone
         inside = grey[top:bottom, left:right]
-        rows = np.flatnonzero(np.ptp(inside, axis=1) > 12)
-        columns = np.flatnonzero(np.ptp(inside, axis=0) > 12)
-        if min(len(rows), len(columns)) < 16 or (len(rows), len(columns)) == inside.shape:
+        if all(np.ptp(edge) > _PLAIN for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1])):
+            break
+        rows, columns = (np.flatnonzero(np.ptp(inside, axis=axis) > _PLAIN) for axis in (1, 0))
+        if min(len(rows), len(columns)) < 16:
             break
         left, right = left + int(columns[0]), left + int(columns[-1]) + 1
         top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1

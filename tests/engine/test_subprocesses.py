@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 from provenance_plugin.engine.cores import core_count, shared_out
 from provenance_plugin.engine.errors import ProvenanceError
-from provenance_plugin.engine.lineage.noise_evidence import noise_evidence
-from provenance_plugin.engine.lineage.overview import compare_overviews
+from provenance_plugin.engine.lineage.evidence import measure
 from provenance_plugin.engine.matching.leads import LeadFinder
 from provenance_plugin.engine.subprocesses import Subprocesses
 
@@ -62,7 +61,7 @@ def test_a_path_object_on_the_search_path_does_no_harm(call, monkeypatch):
 
 
 def test_the_work_that_is_sent_away_needs_no_torch(call):
-    call(id, (LeadFinder, noise_evidence, compare_overviews))
+    call(id, (LeadFinder, measure))
     assert {"cv2", "torch"}.intersection(call(eval, "[*__import__('sys').modules]")) == {"cv2"}
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from provenance_plugin.engine.matching.keypoints import DESCRIPTOR_LENGTH, Detail
+from provenance_plugin.engine.matching.keypoints import Detail
 from provenance_plugin.engine.matching.pair_view import Landmarks
 from provenance_plugin.engine.matching.surveys import survey, unpack
 from provenance_plugin.engine.preview import open_preview
@@ -19,10 +19,10 @@ def test_packing_keeps_the_landmarks_of_a_picture_of_any_shape(width, height, de
     assert kept.keypoints.size == exact.keypoints.size
     assert np.allclose(kept.keypoints.places, exact.keypoints.places)
     assert np.allclose(kept.outline.edges, exact.outline.edges, atol=1e-3)
-    cosines = (kept.keypoints.descriptors * exact.keypoints.descriptors).sum(0) / DESCRIPTOR_LENGTH**2
-    assert (cosines > 0.98).all()
+    cosines = (kept.keypoints.patches * exact.keypoints.patches).sum(0)
+    assert (cosines > 0.999).all()
 
 
 def test_a_blank_picture_has_a_survey_with_no_keypoints():
     landmarks, _ = unpack(survey(saved(Image.new("RGB", (300, 200))), Detail.COARSE))
-    assert landmarks.keypoints.descriptors.shape == (128, 0)
+    assert landmarks.keypoints.patches.size == 0

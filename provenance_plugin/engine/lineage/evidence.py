@@ -1,8 +1,9 @@
 """All that the pixels say about whether one file was made from another."""
 
 import hashlib
+import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,7 @@ from .noise_evidence import NOISE_WIDTH, RESIDUAL_AT, noise_evidence
 from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
 from .tile import TILE_SIDE, cut_tile
 
+_MOST_PIXELS_SENT = 1_000_000
 _GEOMETRY_WIDTH = 11
 EVIDENCE_WIDTH = _GEOMETRY_WIDTH + OVERVIEW_WIDTH + NOISE_WIDTH
 
@@ -30,6 +32,12 @@ class FullPicture:
     @classmethod
     def of(cls, decoded: Decoded, preview: bytes) -> "FullPicture":
         return cls(decoded, reduce_for_overview(open_preview(preview, "RGB")))
+
+    def pixels_only(self) -> "FullPicture":
+        """A decoder's own image class, and the metadata in it, may not survive pickling."""
+        plain = self.decoded.image.copy()
+        plain.info.clear()
+        return replace(self, decoded=replace(self.decoded, image=plain))
 
     @cached_property
     def pixel_digest(self) -> bytes:
@@ -44,8 +52,14 @@ def measure(
 ) -> np.ndarray:
     """(2, EVIDENCE_WIDTH) float16: for `a` as the parent of `b`, then for the reverse.
 
-    The steps that need no full picture go through `call`.
+    All of it goes through `call` if the pictures are small, and otherwise the steps that need neither whole.
     """
+    if max(math.prod(side.decoded.size) for side in (a, b)) <= _MOST_PIXELS_SENT:
+        return call(_both_ways, a.pixels_only(), b.pixels_only(), alignment, operator.call)
+    return _both_ways(a, b, alignment, call)
+
+
+def _both_ways(a: FullPicture, b: FullPicture, alignment: np.ndarray, call: Caller) -> np.ndarray:
     both = np.stack([_as_parent(a, b, alignment, call), _as_parent(b, a, inverse(alignment), call)])
     return np.nan_to_num(both).clip(-100, 100).astype(np.float16)
 

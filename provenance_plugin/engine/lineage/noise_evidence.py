@@ -31,9 +31,10 @@ def noise_evidence(tile: Tile) -> np.ndarray:
 
     coverage = _blocks(tile.valid).mean(1)
     covered = coverage == coverage.max()
-    errors = _blocks(filtered - luma)[covered].std(1)
+    residuals = _blocks(filtered - luma)
+    errors = residuals[covered].std(1)
     # Blocks under an overlay say nothing about noise.
-    usable = covered & (np.abs(_blocks(filtered - luma)).mean(1) <= 3 * np.median(errors) + 1)
+    usable = covered & (np.abs(residuals).mean(1) <= 3 * np.median(errors) + 1)
     usable = usable if usable.any() else covered
 
     def spectrum(plane: np.ndarray) -> np.ndarray:
@@ -109,13 +110,13 @@ def _grid_strength(plane: np.ndarray) -> float:
 def _chroma_evidence(
     wanted: np.ndarray, untouched: np.ndarray, toned: np.ndarray, usable: np.ndarray
 ) -> np.ndarray:
-    height, width = wanted.shape[:2]
+    shares = (usable / (usable.sum() * 2 * BLOCK**2)).astype(np.float32).reshape(len(wanted) // BLOCK, -1)
+    weights = shares.repeat(2 * BLOCK, 1).repeat(BLOCK, 0)  # of each pixel's two chromas
 
     def typical(chroma: np.ndarray) -> float:
-        cells = cv2.resize(np.abs(chroma), (width // BLOCK, height // BLOCK), interpolation=cv2.INTER_AREA)
-        return float(cells.reshape(-1, 2)[usable].mean())
+        return float(np.vdot(np.abs(chroma), weights))
 
-    ours, plain, graded = (np.ascontiguousarray(side[..., 1:]) for side in (wanted, untouched, toned))
+    ours, plain, graded = (cv2.merge(cv2.split(side)[1:]) for side in (wanted, untouched, toned))
     sizes = [typical(plain - ours)]
     for chroma in (graded - ours, ours, plain):
         middle, wide = cv2.blur(chroma, (3, 3)), cv2.blur(chroma, (9, 9))

@@ -1,6 +1,5 @@
 """Registers two pictures by SIFT keypoints, through mirroring, negatives, rotation and perspective."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
@@ -10,17 +9,11 @@ from PIL import Image
 
 from ..geometry import fit_homography, in_units, project, scaling
 from ..records import Size
+from .patches import PATCH_WIDTH, describe_patches, similarities
 
-DESCRIPTOR_LENGTH = 512
+_BLUR = 1.4
 _MOST_HYPOTHESES = 120
 _FEWEST_INLIERS = 4
-
-# A SIFT descriptor is 4 x 4 cells of 8 directions. Mirroring or negating the picture only reorders
-# them, so one detection serves all four cases.
-_CELLS = np.arange(128).reshape(4, 4, 8)
-_MIRRORED = _CELLS[::-1, :, -np.arange(8)].ravel()
-_NEGATED = _CELLS[::-1, ::-1].ravel()
-_HALVES = np.stack([np.arange(64), _MIRRORED[:64]])  # mirroring swaps the two
 
 
 class Detail(Enum):
@@ -43,7 +36,7 @@ class Keypoints:
     size: Size
     places: np.ndarray  # (N,) complex, x + iy
     frames: np.ndarray  # (N,) complex: each keypoint's diameter and direction
-    descriptors: np.ndarray  # (128, N) RootSIFT, of DESCRIPTOR_LENGTH
+    patches: np.ndarray  # (PATCH_WIDTH, N) float32, of unit length
 
 
 @dataclass(frozen=True)
@@ -56,23 +49,26 @@ class Registration:
 def find_keypoints(grey: Image.Image, detail: Detail = Detail.FINE) -> Keypoints:
     size = detail.size_for(grey.size)
     pixels = np.asarray(grey.resize(size, Image.Resampling.BICUBIC))
-    sift = cv2.SIFT.create(
-        detail.most_keypoints, contrastThreshold=detail.least_contrast, sigma=1.4, enable_precise_upscale=True
-    )
-    found, descriptors = sift.detectAndCompute(pixels, None)
+    found = cv2.SIFT.create(
+        detail.most_keypoints,
+        contrastThreshold=detail.least_contrast,
+        sigma=_BLUR,
+        enable_precise_upscale=True,
+    ).detect(pixels)
     if not found:
-        return Keypoints(size, np.empty(0, complex), np.empty(0, complex), np.empty((128, 0), np.uint8))
+        return Keypoints(
+            size, np.empty(0, complex), np.empty(0, complex), np.empty((PATCH_WIDTH, 0), np.float32)
+        )
     x, y, diameter, degrees = np.array([(*point.pt, point.size, point.angle) for point in found]).T
-    roots = np.sqrt(descriptors / descriptors.sum(1, keepdims=True).clip(min=1))
-    packed = (roots * DESCRIPTOR_LENGTH).round().clip(max=255).T.astype(np.uint8, order="C")
-    return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), packed)
+    patches = describe_patches(pixels, found, _BLUR)
+    return Keypoints(size, x + 0.5 + 1j * (y + 0.5), diameter * np.exp(1j * np.radians(degrees)), patches)
 
 
 def register_by_keypoints(a: Keypoints, b: Keypoints, try_negative: bool) -> Registration | None:
     if min(len(a.places), len(b.places)) < _FEWEST_INLIERS:
         return None
     best = None
-    for mirrored, negative, similarity in _similarities(a, b, try_negative):
+    for mirrored, negative, similarity in similarities(a.patches, b.patches, try_negative):
         in_a, in_b = _distinctive_pairs(similarity)
         if len(in_a) < max(_FEWEST_INLIERS, best.inliers if best else 0):
             continue
@@ -89,34 +85,14 @@ def register_by_keypoints(a: Keypoints, b: Keypoints, try_negative: bool) -> Reg
     return best
 
 
-def _similarities(a: Keypoints, b: Keypoints, try_negative: bool) -> Iterator[tuple[bool, bool, np.ndarray]]:
-    """Whether `a` is mirrored, whether it is negative, and the cosines between the two sets of keypoints.
-
-    Mirroring keeps the sum of a descriptor's halves and negates their difference, so two products of half
-    the size give both the plain and the mirrored cosines.
-    """
-
-    def sum_and_difference(descriptors: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        first, second = descriptors[order].astype(np.float32, copy=False)
-        return first + second, first - second
-
-    theirs = [
-        part * np.float32(0.5 / DESCRIPTOR_LENGTH**2) for part in sum_and_difference(b.descriptors, _HALVES)
-    ]
-    for negative in (False, True)[: 1 + try_negative]:
-        ours = sum_and_difference(a.descriptors, _NEGATED[_HALVES] if negative else _HALVES)
-        kept, negated = (one.T @ other for one, other in zip(ours, theirs, strict=True))
-        yield False, negative, kept + negated
-        yield True, negative, np.subtract(kept, negated, out=kept)
-
-
 def _distinctive_pairs(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lowe's ratio test, best pairs first. Overwrites `similarity`."""
     rows = np.arange(len(similarity))
     nearest = similarity.argmax(1)
     first = similarity[rows, nearest]
     similarity[rows, nearest] = 0
-    squared_ratio = (1.003 - first) / (1.003 - similarity.max(1))
+    second = similarity[rows, similarity.argmax(1)]  # numpy's `max` takes twice as long
+    squared_ratio = (1.003 - first) / (1.003 - second)
     passed = np.flatnonzero(squared_ratio < 0.72)
     passed = passed[np.argsort(squared_ratio[passed], kind="stable")]
     passed = passed[np.sort(np.unique(nearest[passed], return_index=True)[1])]

@@ -13,6 +13,8 @@ from .keypoints import Registration
 OUTLINE_SIDE = 32
 _PADDED = 48  # lets a picture slide a third of its width without wrapping round
 
+_FOURIER = np.fft.fft(np.eye(_PADDED, OUTLINE_SIDE, dtype=np.float32), axis=0)
+_HALF_FOURIER = np.fft.rfft(np.eye(OUTLINE_SIDE, _PADDED, dtype=np.float32)).view(np.float32)
 _TRANSPOSE = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1.0]])
 _ORIENTATIONS = [(swap, across, down) for swap in (False, True) for across in (1, -1) for down in (1, -1)]
 
@@ -56,14 +58,18 @@ def _unit(values: np.ndarray) -> np.ndarray:
     return np.asarray(values / (np.linalg.norm(values) + 1e-3), np.float32)
 
 
+def _spectrum(shapes: np.ndarray) -> np.ndarray:
+    """`rfft2` with padding. At this size, two products take a third of its time."""
+    across = (shapes @ _HALF_FOURIER).view(np.complex64)
+    return np.asarray(_FOURIER @ across)
+
+
 def register_by_outline(a: Outline, b: Outline) -> tuple[Registration, float]:
     """The best of the eight orientations and all shifts, and its correlation."""
     turned = np.stack(
         [(a.shapes.T if swap else a.shapes)[::down, ::across] for swap, across, down in _ORIENTATIONS]
     )
-    padded = (_PADDED, _PADDED)
-    spectrum = np.fft.rfft2(b.shapes, padded) * np.fft.rfft2(turned, padded).conj()
-    correlations = np.fft.irfft2(spectrum, padded)
+    correlations = np.fft.irfft2(_spectrum(b.shapes) * _spectrum(turned).conj())
     which, row, column = peak = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
     dx, dy = (((int(step) + _PADDED // 2) % _PADDED - _PADDED // 2) / OUTLINE_SIDE for step in (column, row))
     swap, across, down = _ORIENTATIONS[which]

@@ -39,7 +39,7 @@ class Glance:
             np.abs(chroma - (np.bincount(levels, chroma, _LEVELS) / counts.clip(min=1))[levels]).mean()
             for chroma in pixels.reshape(-1, 3).T[1:]
         ]
-        tones = np.sort(pixels[::2, ::2].reshape(-1, 3).T)[:, _RANKS].astype(np.float32)
+        tones = np.sort(pixels[::2, ::2].reshape(-1, 3).T.astype(np.float32, order="C"))[:, _RANKS]
         return cls(pixels[..., 0].copy(), tones, bool(max(unexplained) < _ONE_BAND))
 
 

@@ -6,12 +6,12 @@ Libraries store them. A release that changes the layout must delete those in a m
 import numpy as np
 
 from ..preview import open_preview
-from .keypoints import DESCRIPTOR_LENGTH, Detail, Keypoints
+from .keypoints import Detail, Keypoints
 from .outline import OUTLINE_SIDE, Outline
 from .pair_view import Landmarks
+from .patches import PATCH_WIDTH, of_unit_length
 from .screening import GLANCE_SIDE, TONES, Glance
 
-_STEP = 12  # leaves four bits of each of a descriptor's values
 _LAYOUT = np.dtype(
     [
         ("size", "<u2", 2),
@@ -23,7 +23,7 @@ _LAYOUT = np.dtype(
         ("one_band", "?"),
     ]
 )
-_THEN_EACH_KEYPOINT = np.dtype([("place", "<c8"), ("frame", "<c8"), ("descriptor", "u1", 64)])
+_THEN_EACH_KEYPOINT = np.dtype([("place", "<c8"), ("frame", "<c8"), ("patch", "i1", PATCH_WIDTH)])
 
 
 def survey(preview: bytes, detail: Detail) -> bytes:
@@ -39,18 +39,17 @@ def survey(preview: bytes, detail: Detail) -> bytes:
         glance.tones,
         glance.one_band,
     )
-    high, low = np.split((points.descriptors.T / _STEP).round().clip(max=15).astype(np.uint8), 2, axis=1)
-    each = np.rec.fromarrays([points.places, points.frames, high << 4 | low], _THEN_EACH_KEYPOINT)
+    each = np.rec.fromarrays(
+        [points.places, points.frames, (127 * points.patches.T).round()], _THEN_EACH_KEYPOINT
+    )
     return np.array(whole, _LAYOUT).tobytes() + each.tobytes()
 
 
 def unpack(packed: bytes) -> tuple[Landmarks, Glance]:
     whole = np.frombuffer(packed, _LAYOUT, count=1)[0]
     each = np.frombuffer(packed, _THEN_EACH_KEYPOINT, offset=_LAYOUT.itemsize)
-    nibbles = np.ascontiguousarray(each["descriptor"].T)
-    descriptors = np.concatenate([nibbles >> 4, nibbles & 15], dtype=np.float32)
-    descriptors *= DESCRIPTOR_LENGTH / np.sqrt(np.einsum("dn,dn->n", descriptors, descriptors).clip(min=1))
-    points = Keypoints(tuple(whole["size"].tolist()), each["place"], each["frame"], descriptors)
+    patches = of_unit_length(each["patch"].T.astype(np.float32, order="C"))
+    points = Keypoints(tuple(whole["size"].tolist()), each["place"], each["frame"], patches)
     outline = Outline(*(whole[name].astype(np.float32) for name in ("shapes", "frame", "edges")))
     glance = Glance(whole["grey"], whole["tones"].astype(np.float32), bool(whole["one_band"]))
     return Landmarks(points, outline), glance
