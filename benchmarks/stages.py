@@ -40,6 +40,7 @@ def main() -> None:
 
     clock(folder.FolderLibrary, "read", lambda *_: "describe")
     clock(folder.FolderLibrary, "match", lambda *_: "match")
+    clock(stages.Engine, "follow_up", lambda *_: "match")
     clock(stages.Engine, "rebuild", lambda *_: "rebuild")
     # These run in threads, one to a core.
     clock(subprocesses.Subprocesses, "call", lambda _, work, *__: _PARTS.get(work.__name__))

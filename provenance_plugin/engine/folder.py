@@ -1,6 +1,7 @@
 """Runs the stages over a folder, keeping everything in memory."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from .errors import FileChanged, reason_for
 from .files import files_under
 from .index import DescriptorIndex
 from .library import Held, Opener, Pair
-from .records import Digest, Picture, Verdict
+from .records import Digest, Picture, Placement, Verdict
 from .result import Analysis
 from .stages import Engine
 
@@ -43,15 +44,30 @@ class FolderLibrary:
         )
 
     def match(self, pictures: Sequence[Picture]) -> None:
-        """Drops any file that has changed since it was read."""
         while True:
-            try:
-                verdicts = self._engine.match(pictures, self)
-            except FileChanged as change:
-                del self.held[change.digest]
-            else:
-                self.found |= {(verdict.a, verdict.b): verdict for verdict in verdicts}
+            with self._dropping_changed_file():
+                self._keep(self._engine.match(pictures, self))
                 return
+
+    def place(self) -> dict[Digest, Placement]:
+        while True:
+            pictures, verdicts = [held.picture for held in self.held.values()], list(self.found.values())
+            placements = self._engine.rebuild(pictures, verdicts)
+            with self._dropping_changed_file():
+                if not (further := self._engine.follow_up(pictures, verdicts, placements, self)):
+                    return placements
+                self._keep(further)
+
+    def _keep(self, verdicts: Sequence[Verdict]) -> None:
+        self.found |= {(verdict.a, verdict.b): verdict for verdict in verdicts}
+
+    @contextmanager
+    def _dropping_changed_file(self) -> Iterator[None]:
+        try:
+            yield
+        except FileChanged as change:
+            del self.held[change.digest]
+            self.found = {pair: verdict for pair, verdict in self.found.items() if change.digest not in pair}
 
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
         def lookup(ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
@@ -86,6 +102,7 @@ def analyze_folder(
 
     for batch in _in_batches([held.picture for held in library.held.values()], 256, "Comparing", progress):
         library.match(batch)
+    placements = library.place()
     skipped |= {
         name: reason_for(FileChanged(digest))
         for name, digest in digests.items()
@@ -93,10 +110,8 @@ def analyze_folder(
     }
     digests = {name: digest for name, digest in digests.items() if name not in skipped}
     pictures = {digest: held.picture for digest, held in library.held.items()}
-    verdicts = [verdict for pair, verdict in library.found.items() if {*pair} <= pictures.keys()]
-    placements = engine.rebuild(list(pictures.values()), verdicts)
     declarations = {digest: picture.declaration for digest, picture in pictures.items()}
-    return Analysis(digests, placements, verdicts, skipped, declarations), pictures
+    return Analysis(digests, placements, list(library.found.values()), skipped, declarations), pictures
 
 
 def opener_for(path: Path) -> Opener:

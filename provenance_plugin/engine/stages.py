@@ -5,25 +5,28 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
+from itertools import islice
 from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
 
 from .cores import core_count, keep_freed_memory, shared_out
 from .decoding.formats import check_header
-from .describing import Describer, Reduced, reduce
+from .describing import Describer, Reduced, reduce, vector_of
 from .files import digest_of
 from .hardware import best_device, use_one_thread_per_call
+from .kinship import Placements
 from .library import Fetched, Held, Library, Opener, Pair
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
-from .matching.candidates import Candidate, Candidates, Shortlist
+from .matching.candidates import Candidate, Candidates, Shortlist, pairs_with_ancestors
 from .matching.verifier import Verifier
 from .networks.weights import Weights
 from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
+_FOLLOW_UP_BATCH = 768  # pairs; about as many as a worker's batch of pictures brings
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
 
@@ -133,6 +136,23 @@ class Engine:
     ) -> dict[Digest, Placement]:
         """`pictures` must hold everything that is related to any of them; the others, all between them."""
         return rebuild_forests(self._method, pictures, verdicts, constraints)
+
+    def follow_up(
+        self,
+        pictures: Sequence[Picture],
+        verdicts: Sequence[Verdict],
+        placements: Placements,
+        library: Library,
+    ) -> list[Verdict]:
+        """Some new verdicts that a rebuild's result calls for. Rebuild with them, until there are none."""
+        by_digest = {picture.digest: picture for picture in pictures}
+        unmet = sorted(pairs_with_ancestors(placements) - {(verdict.a, verdict.b) for verdict in verdicts})
+        candidates = (
+            ((a, b), Candidate(float(vector_of(by_digest[a]) @ vector_of(by_digest[b])), is_nearest=False))
+            for a, b in unmet
+        )
+        batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
+        return list(self.verify(batch, Fetched(library)).values()) if batch else []
 
     def _describe_batch(self, files: dict[Digest, BinaryIO]) -> dict[Digest, Picture | Exception]:
         reduced = {digest: _or_error(reduce, file, digest) for digest, file in files.items()}

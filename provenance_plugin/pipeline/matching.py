@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db.models import Q
 
 from ..engine.errors import FileChanged
+from ..engine.records import Verdict
 from ..engine.stages import Engine
 from ..models import Asset, Content, Match, afresh, exclusively
 from .leases import Lease
@@ -22,23 +23,26 @@ def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibra
     with exclusively():
         if not library.is_serving():
             return
-        done = [content.pk for content in lease.still_held()]
-        ids = ids_of({digest for verdict in verdicts for digest in (verdict.a, verdict.b)})
-        outdated = Match.objects.filter(Q(a__in=done) | Q(b__in=done)).exclude(version=engine.version)
-        _place_relatives_again(outdated.filter(related=True).values_list("a", "b"))
-        Match.objects.bulk_create(
-            [
-                Match.of(verdict, ids[verdict.a], ids[verdict.b], engine.version)
-                for verdict in verdicts
-                if {verdict.a, verdict.b} <= ids.keys() and {ids[verdict.a], ids[verdict.b]} & {*done}
-            ],
-            update_conflicts=True,
-            unique_fields=["a", "b"],
-            update_fields=_VERDICT_FIELDS,
+        done = {content.digest: content.pk for content in lease.still_held()}
+        outdated = Match.objects.filter(Q(a__in=done.values()) | Q(b__in=done.values())).exclude(
+            version=engine.version
         )
+        _place_relatives_again(outdated.filter(related=True).values_list("a", "b"))
+        store_verdicts([v for v in verdicts if v.a in done or v.b in done], engine.version)
         lease.held().update(stage=Content.Stage.PLACING, version=engine.version, **afresh())
         # An earlier verdict stands until the new weights have looked from both its ends.
         outdated.filter(a__version=engine.version, b__version=engine.version).delete()
+
+
+def store_verdicts(verdicts: Collection[Verdict], version: str) -> None:
+    """Inside `exclusively`. Passes over any on a content that has gone."""
+    ids = ids_of({digest for verdict in verdicts for digest in (verdict.a, verdict.b)})
+    Match.objects.bulk_create(
+        [Match.of(v, ids[v.a], ids[v.b], version) for v in verdicts if v.a in ids and v.b in ids],
+        update_conflicts=True,
+        unique_fields=["a", "b"],
+        update_fields=_VERDICT_FIELDS,
+    )
 
 
 def _place_relatives_again(pairs: Collection[tuple[int, int]]) -> None:

@@ -16,6 +16,7 @@ from ..models import Asset, Content, Decision, Family, Match, Standing, afresh, 
 from ..sources import field_sources
 from .leases import Lease
 from .library import DatabaseLibrary, ids_of
+from .matching import noticing_changed_files, store_verdicts
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,15 @@ def place_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibra
     digests = {picture.digest for picture in pictures.values()}
     constraints = [constraint for constraint in reach.constraints if {constraint.a, constraint.b} <= digests]
     placements = engine.rebuild(list(pictures.values()), verdicts, constraints)
+    with noticing_changed_files():
+        further = engine.follow_up(list(pictures.values()), verdicts, placements, library)
 
     with exclusively():
-        if _Reach.around(start) != reach or not library.is_serving():
-            return  # another worker changed it meanwhile; the rows are released and come round again
+        if not library.is_serving():
+            return
+        store_verdicts(further, engine.version)
+        if further or _Reach.around(start) != reach:  # another worker may have changed it meanwhile
+            return  # the rows are released, and come round again
         reached = Content.objects.filter(pk__in=reach.asset_counts)
         before = reached.placements()
         former_families = set(reached.values_list("family", flat=True))

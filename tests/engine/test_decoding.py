@@ -218,7 +218,9 @@ def test_a_jpeg_xl_file_keeps_its_exif_and_a_repacked_jpeg_its_pixels():
     assert decoded(data, reduce_to=100).source.getexif()[0x013B] == "The archive"
 
     jpeg = saved(UPRIGHT)
-    repacked = pillow_jxl.Encoder("RGB", lossless=True, use_container=True)(jpeg, *UPRIGHT.size, jpeg_encode=True)
+    repacked = pillow_jxl.Encoder("RGB", lossless=True, use_container=True)(
+        jpeg, *UPRIGHT.size, jpeg_encode=True
+    )
     assert decoded(bytes(repacked)).image.tobytes() == decoded(jpeg).image.tobytes()
 
 

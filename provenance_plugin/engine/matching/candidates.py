@@ -1,15 +1,18 @@
-"""How far down a picture's list of neighbours to look."""
+"""Which pairs to compare: how far down a list of neighbours to look and, later, how far up a tree."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple
 
+from ..kinship import Placements, ancestors_of
 from ..library import Pair
 from ..records import Digest
 
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
 _ENOUGH_MATCHES = 16
 _LEAP = 0.1
+_GENERATIONS = 4
 
 
 class Candidate(NamedTuple):
@@ -51,3 +54,18 @@ class Shortlist:
     def record(self, related: bool) -> None:
         self._matches += related
         self._patience -= not related
+
+
+def pairs_with_ancestors(placements: Placements) -> set[Pair]:
+    """Each file with its root and nearest ancestors, in the trees so large that shortlists only sample them.
+
+    There, siblings can crowd a file's parent off its shortlist, and it then hangs under one of them.
+    """
+    heads = {digest: place for digest, place in placements.items() if not place.stand_in}
+    sizes = Counter(place.root for place in heads.values())
+    return {
+        (min(digest, ancestor), max(digest, ancestor))
+        for digest, place in heads.items()
+        if place.parent and sizes[place.root] > _ENOUGH_MATCHES + 1
+        for ancestor in (place.root, *islice(ancestors_of(digest, placements), _GENERATIONS))
+    }

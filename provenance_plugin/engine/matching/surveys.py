@@ -1,4 +1,4 @@
-"""A survey is all that registration needs of one picture, packed into about 38 kB.
+"""A survey is all that registration needs of one picture, packed into about 36 kB.
 
 Libraries store them. A release that changes the layout must delete those in a migration; they are made again.
 """
