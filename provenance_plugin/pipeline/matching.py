@@ -24,9 +24,8 @@ def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibra
         if not library.is_serving():
             return
         done = {content.digest: content.pk for content in lease.still_held()}
-        outdated = Match.objects.filter(Q(a__in=done.values()) | Q(b__in=done.values())).exclude(
-            version=engine.version
-        )
+        theirs = Match.objects.filter(Q(a__in=done.values()) | Q(b__in=done.values()))
+        outdated = theirs.exclude(version=engine.version)
         _place_relatives_again(outdated.filter(related=True).values_list("a", "b"))
         store_verdicts([v for v in verdicts if v.a in done or v.b in done], engine.version)
         lease.held().update(stage=Content.Stage.PLACING, version=engine.version, **afresh())

@@ -87,6 +87,7 @@ def format_of(file: BinaryIO) -> str:
 
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
+    """Wraps every call to a decoder, so it is also where our pixel limit takes over."""
     try:
         with our_pixel_limit():
             yield

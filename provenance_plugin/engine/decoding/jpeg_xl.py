@@ -14,9 +14,8 @@ from .pixel_limit import check_pixels
 _SIDE_BITS = (9, 13, 18, 30)
 _ASPECT_RATIOS = (None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 _SIGNATURE = b"\xff\x0a"
-_FROM_TIFF_HEADER = re.compile(
-    rb"(II\*\0|MM\0\*).*", re.DOTALL
-)  # not all encoders write the offset before it
+# An EXIF box should open with the offset of this, but not all encoders write one.
+_FROM_TIFF_HEADER = re.compile(rb"(II\*\0|MM\0\*).*", re.DOTALL)
 
 
 def open_jpeg_xl(file: BinaryIO) -> Image.Image:

@@ -21,9 +21,7 @@ _ORIENTATIONS = [(swap, across, down) for swap in (False, True) for across in (1
 
 @dataclass(frozen=True)
 class Outline:
-    shapes: (
-        np.ndarray
-    )  # (OUTLINE_SIDE, OUTLINE_SIDE): the band-passed picture inside its border, of unit length
+    shapes: np.ndarray  # OUTLINE_SIDE square: the band-passed picture inside its border, of unit length
     frame: np.ndarray  # maps that square's unit coordinates to the whole picture's
     edges: np.ndarray  # the whole picture's edge directions, as a unit vector
 
@@ -59,7 +57,7 @@ def _unit(values: np.ndarray) -> np.ndarray:
 
 
 def _spectrum(shapes: np.ndarray) -> np.ndarray:
-    """`rfft2` with padding. At this size, two products take a third of its time."""
+    """`rfft2` with padding. At this size, two products are quicker."""
     across = (shapes @ _HALF_FOURIER).view(np.complex64)
     return np.asarray(_FOURIER @ across)
 

@@ -1,7 +1,7 @@
 """Describes the patch around each keypoint, and compares patches through mirroring and negatives.
 
 A SIFT descriptor is 4 x 4 cells of 8 directions. We keep its slowest waves over those three axes: they hold
-nine tenths of its variance in under half the numbers, and mirroring or negating only changes their signs.
+most of its variance in under half the numbers, and mirroring or negating only changes their signs.
 """
 
 from collections.abc import Iterator, Sequence
