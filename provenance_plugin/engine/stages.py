@@ -1,11 +1,10 @@
 """The three stages that the command line and the workers both drive: describe, match, rebuild."""
 
-from collections import ChainMap
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
@@ -64,14 +63,14 @@ class Engine:
             opened = list(self.threads.map(partial(_or_error, open_and_hash), files))
             distinct = dict(item for item in opened if not isinstance(item, Exception))
             new = sorted(distinct.keys() - set(known(set(distinct))))
-            batches = [
-                {digest: distinct[digest] for digest in part} for part in shared_out(new, _DESCRIBE_BATCH)
-            ]
-            described = dict(ChainMap(*self.threads.map(self._describe_batch, batches)))
+            reduced = list(self.threads.map(lambda digest: _or_error(reduce, distinct[digest], digest), new))
 
-        errors = {digest: item for digest, item in described.items() if isinstance(item, Exception)}
+        errors = {
+            digest: item for digest, item in zip(new, reduced, strict=True) if isinstance(item, Exception)
+        }
         outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
-        return outcomes, [item for item in described.values() if isinstance(item, Picture)]
+        batches = shared_out([item for item in reduced if isinstance(item, Reduced)], _DESCRIBE_BATCH)
+        return outcomes, list(chain(*self.threads.map(self._describer.pictures, batches)))
 
     def match(self, pictures: Sequence[Picture], library: Library) -> list[Verdict]:
         """The new verdicts between these pictures and their neighbours. They must be in the index already."""
@@ -153,12 +152,6 @@ class Engine:
         )
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
         return list(self.verify(batch, Fetched(library)).values()) if batch else []
-
-    def _describe_batch(self, files: dict[Digest, BinaryIO]) -> dict[Digest, Picture | Exception]:
-        reduced = {digest: _or_error(reduce, file, digest) for digest, file in files.items()}
-        pictures = self._describer.pictures([item for item in reduced.values() if isinstance(item, Reduced)])
-        errors = {digest: item for digest, item in reduced.items() if isinstance(item, Exception)}
-        return {**errors, **{picture.digest: picture for picture in pictures}}
 
     def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict]:
         """Pairs that cannot be registered at all get no verdict."""
