@@ -162,6 +162,7 @@ def test_the_hosts_pixel_limit_is_neither_obeyed_nor_changed(monkeypatch, format
     data = saved(UPRIGHT, format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert decoded(data).size == UPRIGHT.size
+    assert Image.MAX_IMAGE_PIXELS == 100
     with pytest.raises(Image.DecompressionBombError):
         Image.open(io.BytesIO(data))
 

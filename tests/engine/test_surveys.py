@@ -5,6 +5,7 @@ from PIL import Image
 
 from provenance_plugin.engine.matching.keypoints import Detail
 from provenance_plugin.engine.matching.pair_view import Landmarks
+from provenance_plugin.engine.matching.patches import PATCH_WIDTH
 from provenance_plugin.engine.matching.surveys import survey, unpack
 from provenance_plugin.engine.preview import open_preview
 from tests.pictures import photo, saved
@@ -25,4 +26,4 @@ def test_packing_keeps_the_landmarks_of_a_picture_of_any_shape(width, height, de
 
 def test_a_blank_picture_has_a_survey_with_no_keypoints():
     landmarks, _ = unpack(survey(saved(Image.new("RGB", (300, 200))), Detail.COARSE))
-    assert landmarks.keypoints.patches.size == 0
+    assert landmarks.keypoints.patches.shape == (PATCH_WIDTH, 0)
