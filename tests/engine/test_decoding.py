@@ -167,12 +167,15 @@ def test_the_hosts_pixel_limit_is_neither_obeyed_nor_changed(monkeypatch, format
         Image.open(io.BytesIO(data))
 
 
-def test_an_avif_over_the_hosts_pixel_limit_is_still_turned_upright(monkeypatch):
+def test_an_avif_over_the_hosts_pixel_limit_keeps_its_orientation_and_transparency(monkeypatch):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    data = saved(UPRIGHT.transpose(Image.Transpose.ROTATE_90), "AVIF", exif=exif, quality=95)
+    fading = UPRIGHT.convert("RGBA")
+    fading.putalpha(Image.linear_gradient("L").resize(fading.size))
+    data = saved(fading.transpose(Image.Transpose.ROTATE_90), "AVIF", exif=exif, quality=95)
+    expected = decoded(saved(fading, "PNG")).image
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert distance(decoded(data).image, UPRIGHT) < 3
+    assert distance(decoded(data).image, expected) < 3
 
 
 def test_the_hosts_other_threads_keep_their_pixel_limit_while_we_decode(monkeypatch):

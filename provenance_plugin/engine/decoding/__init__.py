@@ -63,8 +63,8 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
         target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
         try:
             image, orientation = _upright(source, target, box)
-        except (OSError, RuntimeError):
-            if name not in ("JPEG 2000", "AVIF"):
+        except OSError:
+            if name != "JPEG 2000":
                 raise
             image, orientation = _upright(reopen_by_opencv(file, source), target, None)
 

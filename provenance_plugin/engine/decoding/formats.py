@@ -12,7 +12,6 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, TiffImagePlugin
-from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.ExifTags import Base as Tag
 from PIL.GifImagePlugin import GifImageFile
@@ -26,7 +25,7 @@ from ..errors import NotAPicture, UnreadablePicture
 from ..limits import check_length
 from ..records import RAW
 from .jpeg_xl import open_jpeg_xl
-from .pixel_limit import check_pixels, our_pixel_limit
+from .pixel_limit import check_pixels, open_avif, our_pixel_limit
 
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _JPEG_XL = "JPEG XL"
@@ -52,7 +51,7 @@ _READERS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "BMP": BmpImageFile,
     "TIFF": TiffImagePlugin.TiffImageFile,
     "JPEG 2000": Jpeg2KImageFile,
-    "AVIF": AvifImageFile,
+    "AVIF": open_avif,
     "HEIF": HeifImageFile,
 }
 _TIFF_COLOURS = {
@@ -129,11 +128,7 @@ def load_pixels(source: Image.Image) -> None:
 
 
 def reopen_by_opencv(file: BinaryIO, source: Image.Image) -> Image.Image:
-    """For sound files that Pillow's decoders refuse.
-
-    Those are Photoshop's JPEG 2000, which miscounts the parts of each tile, and, from Pillow 13.1 on, AVIF
-    of over half the host's pixel limit.
-    """
+    """For Photoshop's JPEG 2000, which miscounts the parts of each tile, so that Pillow refuses it."""
     import cv2  # a web process, which reduces large queries, need not have it
 
     file.seek(0)

@@ -8,9 +8,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, BinaryIO
 
 from PIL import Image
+from PIL.AvifImagePlugin import AvifImageFile
 
 from ..errors import UnreadablePicture
 from ..limits import MOST_PIXELS
@@ -35,6 +36,22 @@ def our_pixel_limit() -> Iterator[None]:
         yield
     finally:
         _is_our_file.reset(token)
+
+
+def open_avif(file: BinaryIO) -> Image.Image:
+    source = AvifImageFile(file)
+    source._decoder = _AvifDecoder(source._decoder)
+    return source
+
+
+class _AvifDecoder:
+    """From Pillow 13.1 on, each frame is asked for with the host's limit. Zero leaves libavif its own."""
+
+    def __init__(self, pillows: Any) -> None:
+        self._pillows = pillows
+
+    def get_frame(self, index: int, *limits: int) -> Any:
+        return self._pillows.get_frame(index, *(0 for _ in limits))
 
 
 def _check_for_either(size: Size, **options: Any) -> None:
