@@ -35,21 +35,18 @@ def perform(name, arguments):
 
 
 class Cluster(Site):
-    def __init__(self, folder, stack, postgres=None):
+    def __init__(self, folder, stack, postgres=None, redis_port=None):
         super().__init__(folder, stack)
+        self.port, self.workers = redis_port, []
         self.folder, self.postgres, self.hook = folder, postgres, stack.enter_context(receiver())
         self.environment |= {
             "DJANGO_SETTINGS_MODULE": "tests.end_to_end.faults.settings",
             "WEBHOOK_URL": self.hook.url,
         }
         if postgres:
-            self.port = free_port()
-            broker = f"redis://127.0.0.1:{self.port}/0"
-            self.environment |= {
-                "DATABASE_URL": postgres.url,
-                "CELERY_BROKER_URL": broker,
-                "GPU_QUEUE": "gpu",
-            }
+            self.environment |= {"DATABASE_URL": postgres.url, "GPU_QUEUE": "gpu"}
+        if redis_port:
+            self.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{redis_port}/0"
         self.manage("migrate")
         context = multiprocessing.get_context("spawn")
         self._host = stack.enter_context(ProcessPoolExecutor(1, context, become_host, [self.environment]))
@@ -59,6 +56,22 @@ class Cluster(Site):
         self.redis = self.start(program("redis-server"), *options)
         wait_for(lambda: is_listening(self.port))
 
+    def kill_redis(self):
+        os.killpg(self.redis.pid, signal.SIGKILL)
+        self.redis.wait()
+
+    def start_worker(self, *arguments):
+        self.workers.append(self.start(sys.executable, *arguments))
+
+    def wait_for(self, condition):
+        """Fails at once if a worker has ended, as it would otherwise take every later test its full wait."""
+
+        def is_met():
+            assert [worker.args for worker in self.workers if worker.poll() is not None] == []
+            return condition()
+
+        wait_for(is_met)
+
     def do(self, name, *arguments):
         return self._host.submit(perform, name, arguments).result()
 
@@ -66,10 +79,10 @@ class Cluster(Site):
         (self.folder / name).touch()
 
     def wait_until_sprung(self, name):
-        wait_for(lambda: not (self.folder / name).exists())
+        self.wait_for(lambda: not (self.folder / name).exists())
 
     def settle(self):
-        wait_for(lambda: self.do("is_idle"), 180)
+        self.wait_for(lambda: self.do("is_idle"))
         return self.do("state")
 
     def start_with_protected_master(self):
@@ -83,18 +96,12 @@ class Cluster(Site):
 def servers(tmp_path_factory):
     program("initdb", *POSTGRES_FOLDERS)
     with ExitStack() as stack:
-        cluster = Cluster(tmp_path_factory.mktemp("cluster"), stack, stack.enter_context(Postgres("-F")))
+        postgres = stack.enter_context(Postgres("-F"))
+        cluster = Cluster(tmp_path_factory.mktemp("cluster"), stack, postgres, free_port())
         cluster.start_redis()
         for queue in ("provenance", "gpu"):
-            cluster.start(
-                sys.executable,
-                "-m",
-                "workers",
-                f"--queues={queue}",
-                "--concurrency=2",
-                f"--hostname={queue}",
-                "--without-mingle",
-            )
+            options = [f"--queues={queue}", "--concurrency=2", f"--hostname={queue}", "--without-mingle"]
+            cluster.start_worker("-m", "workers", *options)
         yield cluster
 
 
@@ -145,8 +152,7 @@ def test_tasks_are_delivered_again_and_again(cluster, assert_sound):
 
 def test_redis_is_down_during_uploads(cluster, assert_sound):
     rest = cluster.start_with_protected_master()
-    os.killpg(cluster.redis.pid, signal.SIGKILL)
-    cluster.redis.wait()
+    cluster.kill_redis()
     cluster.do("upload", rest)
     cluster.start_redis()
     assert_sound(cluster, FILES, COPIES)
@@ -246,15 +252,35 @@ def test_a_poisonous_file_is_set_aside_while_its_batch_mates_finish(cluster, ass
 
 
 @pytest.fixture
-def sqlite_site(tmp_path):
+def stack():
     with ExitStack() as stack:
-        yield Cluster(tmp_path, stack)
+        yield stack
 
 
-def test_the_plain_worker_outlives_a_kill(sqlite_site, assert_sound):
-    sqlite_site.start(sys.executable, "manage.py", "provenance_worker")
-    rest = sqlite_site.start_with_protected_master()
-    sqlite_site.trap("kill-match")
-    sqlite_site.do("upload", rest)
-    sqlite_site.wait_until_sprung("kill-match")
-    assert_sound(sqlite_site, FILES, COPIES)
+def test_the_plain_worker_outlives_a_kill(tmp_path, stack, assert_sound):
+    site = Cluster(tmp_path, stack)
+    site.start_worker("manage.py", "provenance_worker")
+    rest = site.start_with_protected_master()
+    site.trap("kill-match")
+    site.do("upload", rest)
+    site.wait_until_sprung("kill-match")
+    assert_sound(site, FILES, COPIES)
+
+
+def test_a_busy_worker_that_holds_a_message_outlives_redis(tmp_path, stack, assert_sound):
+    """With Celery's default prefetching, as a host has it. Celery 5.7.0 fails this."""
+    site = Cluster(tmp_path, stack, redis_port=free_port())
+    site.start_redis()
+    site.start_worker("-m", "workers", "--prefetch-multiplier=4", "--without-mingle")
+    rest = site.start_with_protected_master()
+    site.trap("pause-describe")
+    site.do("upload", {"crop.jpg": rest.pop("crop.jpg")})
+    site.wait_until_sprung("pause-describe")
+    site.do("wake_again")
+    site.wait_for(lambda: redis.Redis("127.0.0.1", site.port).hlen("unacked"))
+    site.kill_redis()
+    site.start_redis()
+    site.trap("resume")
+    site.settle()
+    site.do("upload", rest)
+    assert_sound(site, FILES, COPIES)
