@@ -34,7 +34,15 @@ PROVENANCE = {
     "TRUNK_DIR": os.environ.get("TRUNK_DIR"),
     "GPU_QUEUE": os.environ.get("GPU_QUEUE"),
 }
+
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL")
+CELERY_TASK_ROUTES = {"provenance_plugin.*": {"queue": "provenance"}}
+# One process fills every core, or the GPU, by itself; a second would only load the models again.
+CELERY_WORKER_CONCURRENCY = CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# Picks up retries, and work whose wake-up message was lost.
+CELERY_BEAT_SCHEDULE = {
+    "provenance": {"task": "provenance_plugin.analyse_pending", "schedule": 15, "options": {"expires": 15}}
+}
 
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}

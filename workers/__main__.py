@@ -5,9 +5,9 @@ each with a schedule of its own.
 """
 
 import sys
-import tempfile
 
-from . import app
+from celery.bin.celery import celery
 
-with tempfile.TemporaryDirectory() as folder:
-    app.worker_main(["worker", "--queues=provenance", "--beat", f"--schedule={folder}/beat", *sys.argv[1:]])
+# Celery's own command, as `app.worker_main` exits with 0 after a crash. This scheduler keeps no file.
+worker = ["worker", "--queues=provenance", "--beat", "--scheduler=celery.beat:Scheduler"]
+celery(["--app=workers", *worker, *sys.argv[1:]])

@@ -50,3 +50,10 @@ def test_the_schedule_picks_up_work_whose_message_was_lost(site, tmp_path):
     site.start(redis, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path)
     site.start(sys.executable, "-m", "workers")
     assert wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
+
+
+def test_a_worker_that_gives_up_on_its_broker_exits_with_an_error(site):
+    """Or a process manager that restarts on failure would leave it down."""
+    site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{free_port()}/0"
+    worker = site.start(sys.executable, "-m", "workers", "--", "broker.connection_max_retries=1")
+    assert worker.wait(120) == 1
