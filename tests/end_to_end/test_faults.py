@@ -187,7 +187,7 @@ def test_copies_arrive_at_two_workers_at_once(cluster, assert_sound, stage):
     cluster.do("upload", {"crop.jpg": files["crop.jpg"]})
     cluster.wait_until_sprung(f"pause-{stage}")
     cluster.do("upload", {name: files[name] for name in ("twin.jpg", "master.jpg")})
-    wait_for(lambda: "master.jpg" in (cluster.folder / "analysed").read_text())
+    cluster.wait_for(lambda: "master.jpg" in (cluster.folder / "analysed").read_text())
     cluster.trap("resume")
     cluster.wait_until_sprung("resume")
     assert_sound(cluster, files, {})
@@ -218,11 +218,13 @@ def test_two_families_merge_while_people_decide_on_one(cluster, assert_sound):
 
 @pytest.mark.parametrize("stage", ["describe", "match"])
 def test_files_are_replaced_and_deleted_while_they_are_analysed(cluster, assert_sound, stage):
+    """The other worker reads each change first. Otherwise the earlier file may finish, and be announced."""
     cluster.start_with_protected_master()
     cluster.trap(f"pause-{stage}")
     cluster.do("upload", {"crop.jpg": FILES["small.webp"]})
     cluster.wait_until_sprung(f"pause-{stage}")
     cluster.do("replace", "crop.jpg", FILES["crop.jpg"])
+    cluster.wait_for(lambda: cluster.do("has_read_every_change"))
     cluster.trap("resume")
     cluster.wait_until_sprung("resume")
     cluster.settle()
@@ -231,7 +233,7 @@ def test_files_are_replaced_and_deleted_while_they_are_analysed(cluster, assert_
     cluster.do("upload", {"mirror.jpg": FILES["mirror.jpg"]})
     cluster.wait_until_sprung(f"pause-{stage}")
     cluster.do("delete", "mirror.jpg")
-    wait_for(lambda: stage == "describe" or len(cluster.do("state")["images"]) == 2)
+    cluster.wait_for(lambda: cluster.do("has_read_every_change"))
     cluster.trap("resume")
     cluster.wait_until_sprung("resume")
     assert_sound(cluster, {name: FILES[name] for name in ("master.jpg", "crop.jpg")}, {"crop.jpg": "open"})

@@ -74,6 +74,10 @@ def wake_again():
         wake_workers(role)
 
 
+def has_read_every_change():
+    return not Asset.objects.in_progress().exists()
+
+
 def is_idle():
     return not any(model.objects.in_progress().exists() for model in (Asset, Content, Notice))
 
