@@ -20,6 +20,7 @@ from provenance_plugin.engine.errors import UnreadablePicture
 from tests.pictures import photo, saved
 
 UPRIGHT = photo("chelsea").crop((100, 50, 303, 201))
+START_OF_TILE, START_OF_DATA = b"\xff\x90\0\x0a", b"\xff\x93"  # JPEG 2000's markers
 STORED_AS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -130,6 +131,7 @@ def huge_png():
         (saved(UPRIGHT)[:30], "truncated"),
         (saved(UPRIGHT, "PNG")[:9000], "truncated"),
         (saved(UPRIGHT, "WEBP")[:900], "truncated"),
+        (saved(UPRIGHT, "AVIF")[:230], "truncated"),
         (saved(UPRIGHT, "TIFF", tiffinfo={ExifTags.Base.NewSubfileType: 1}), "camera RAW"),
         (huge_png(), "too large"),
         (tiff_of(np.float32), "3 channels of 32-bit floating-point RGB"),
@@ -184,6 +186,25 @@ def test_the_hosts_other_threads_keep_their_pixel_limit_while_we_decode(monkeypa
     with ThreadPoolExecutor(1) as host, our_pixel_limit():
         assert Image.open(io.BytesIO(data)).size == UPRIGHT.size
         assert isinstance(host.submit(Image.open, io.BytesIO(data)).exception(), Image.DecompressionBombError)
+
+
+@pytest.mark.parametrize("size", [(17_000, 16_000), (40_000, 100)])
+def test_an_avif_too_large_for_its_decoder_is_not_called_damaged(size):
+    data = saved(UPRIGHT, "AVIF").replace(struct.pack(">II", *UPRIGHT.size), struct.pack(">II", *size))
+    with pytest.raises(UnreadablePicture, match=f"^too large: {size[0]} by {size[1]} .* AVIF"):
+        decoded(data)
+
+
+def test_a_jpeg_2000_file_whose_tiles_have_one_part_more_than_they_declare():
+    """As Photoshop writes them. Each tile's data moves to a third part, behind two empty ones."""
+    sound = saved(UPRIGHT, "JPEG2000", no_jp2=True, tile_size=(128, 128))
+    header, *tiles = sound.split(START_OF_TILE)
+    empty = [tile[:2] + struct.pack(">IBB", 14, part, 2) + START_OF_DATA for part in (0, 1) for tile in tiles]
+    third = [tile[:6] + bytes([2, 2]) + tile[8:] for tile in tiles]
+    data = START_OF_TILE.join([header, *empty, *third])
+    with pytest.raises(OSError):
+        Image.open(io.BytesIO(data)).load()
+    assert decoded(data).image.tobytes() == UPRIGHT.tobytes()
 
 
 def test_loading_the_engine_registers_no_format_with_pillow():

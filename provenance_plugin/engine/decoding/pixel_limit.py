@@ -5,6 +5,8 @@ Raising it, even briefly, would leave the host's other threads unguarded.
 """
 
 import math
+import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +19,8 @@ from ..errors import UnreadablePicture
 from ..limits import MOST_PIXELS
 from ..records import Size
 
+_AVIF_PIXELS, _AVIF_SIDE = 16_384**2, 32_768  # libavif's own limits, which Pillow has no way to raise
+_AVIF_SIZE_BOX = rb"\0\0\0\x14ispe\0\0\0\0(.{8})"
 _is_our_file = ContextVar("is_our_file", default=False)
 _pillows_check = Image._decompression_bomb_check
 
@@ -39,9 +43,25 @@ def our_pixel_limit() -> Iterator[None]:
 
 
 def open_avif(file: BinaryIO) -> Image.Image:
-    source = AvifImageFile(file)
+    try:
+        source = AvifImageFile(file)
+    except SyntaxError:
+        _check_avif_sizes(file)
+        raise
     source._decoder = _AvifDecoder(source._decoder)
     return source
+
+
+def _check_avif_sizes(file: BinaryIO) -> None:
+    """libavif reports a picture over its limits just as it does a damaged one."""
+    file.seek(0)
+    for box in re.findall(_AVIF_SIZE_BOX, file.read(1 << 16), re.DOTALL):
+        width, height = struct.unpack(">II", box)
+        if width * height > _AVIF_PIXELS or max(width, height) > _AVIF_SIDE:
+            raise UnreadablePicture(
+                f"too large: {width} by {height} pixels is over the limit for AVIF, "
+                f"{_AVIF_PIXELS // 10**6} megapixels and {_AVIF_SIDE:,} pixels a side"
+            )
 
 
 class _AvifDecoder:
