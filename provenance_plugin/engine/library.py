@@ -10,6 +10,10 @@ Opener = Callable[[], BinaryIO]  # called from any thread
 Pair = tuple[Digest, Digest]  # the lesser first
 
 
+def pair_of(one: Digest, other: Digest) -> Pair:
+    return min(one, other), max(one, other)
+
+
 @dataclass(frozen=True)
 class Held:
     picture: Picture

@@ -16,9 +16,10 @@ from .files import digest_of
 from .hardware import best_device, use_one_thread_per_call
 from .kinship import Placements
 from .library import Fetched, Held, Library, Opener, Pair
+from .lineage.follow_up import pairs_called_for
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
-from .matching.candidates import Candidate, Candidates, Shortlist, pairs_with_ancestors
+from .matching.candidates import Candidate, Candidates, Shortlist
 from .matching.verifier import Verifier
 from .networks.weights import Weights
 from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
@@ -145,10 +146,11 @@ class Engine:
     ) -> list[Verdict]:
         """Some new verdicts that a rebuild's result calls for. Rebuild with them, until there are none."""
         by_digest = {picture.digest: picture for picture in pictures}
-        unmet = sorted(pairs_with_ancestors(placements) - {(verdict.a, verdict.b) for verdict in verdicts})
+        met = {(verdict.a, verdict.b): verdict for verdict in verdicts}
         candidates = (
             ((a, b), Candidate(float(vector_of(by_digest[a]) @ vector_of(by_digest[b])), is_nearest=False))
-            for a, b in unmet
+            for a, b in pairs_called_for(placements, met)
+            if (a, b) not in met
         )
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
         return list(self.verify(batch, Fetched(library)).values()) if batch else []

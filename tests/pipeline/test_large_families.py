@@ -1,12 +1,13 @@
-"""Siblings can crowd a file's parent off its shortlist."""
+"""In a large tree, a file's shortlist can miss its parent."""
 
 from collections import Counter
 
 import pytest
-from PIL import ImageOps
+from PIL import ImageEnhance, ImageOps
 
-from provenance_plugin.engine.folder import analyze_folder
-from provenance_plugin.engine.matching.candidates import pairs_with_ancestors
+from provenance_plugin.engine.folder import FolderLibrary, analyze_folder, opener_for
+from provenance_plugin.engine.library import pair_of
+from provenance_plugin.engine.lineage.follow_up import pairs_with_ancestors, pairs_with_siblings
 from provenance_plugin.engine.records import Placement
 from tests.pictures import opened, parents, photo, saved, write_files
 
@@ -41,6 +42,33 @@ def test_a_file_that_vanishes_before_the_follow_up_is_skipped(crowd, engine, tmp
     analysis, _ = analyze_folder(write_files(tmp_path, crowd), engine)
     assert list(analysis.skipped) == ["master.jpg"]
     assert len(analysis.placements) == len(crowd) - 1
+
+
+@pytest.fixture
+def brood(engine, tmp_path):
+    """A master's crops and one grandchild, which has been compared with the master alone."""
+    master = saved(photo("coffee").resize((360, 240)), quality=95)
+    files = {f"{at}.jpg": saved(opened(master).crop((at, 0, 340 + at, 240)), quality=85) for at in range(20)}
+    files["parent.jpg"] = saved(ImageEnhance.Color(opened(master)).enhance(0.4), quality=70)
+    files["child.jpg"] = saved(opened(files["parent.jpg"]).crop((61, 19, 300, 220)), quality=92)
+    write_files(tmp_path, files | {"master.jpg": master})
+    library = FolderLibrary(engine)
+    digests, _ = library.read({path.name: opener_for(path) for path in tmp_path.iterdir()})
+    pictures = [held.picture for held in library.held.values()]
+    library.match(pictures)
+    library.place()
+    child, own = digests["child.jpg"], pair_of(digests["child.jpg"], digests["master.jpg"])
+    library.found = {pair: v for pair, v in library.found.items() if child not in pair or pair == own}
+    return library, digests, engine.rebuild(pictures, list(library.found.values()))
+
+
+def test_a_file_under_its_grandparent_meets_its_parent_and_no_sibling_that_lacks_a_part_of_it(brood):
+    library, digests, before = brood
+    assert before[digests["child.jpg"]].parent == digests["master.jpg"]
+    offered = pairs_with_siblings(before, library.found)
+    assert pair_of(digests["0.jpg"], digests["19.jpg"]) not in offered
+    assert sum(digests["child.jpg"] in pair for pair in offered) == 6
+    assert library.place()[digests["child.jpg"]].parent == digests["parent.jpg"]
 
 
 def chain(length):

@@ -14,6 +14,7 @@ from ..decoding.bands import bands_of
 from ..geometry import area, in_pixels, inverse, shape_of
 from ..overlaps import UNIT_CORNERS, overlap
 from ..preview import open_preview
+from ..records import Verdict
 from ..subprocesses import Caller
 from .noise_evidence import NOISE_WIDTH, RESIDUAL_AT, noise_evidence
 from .overview import OVERVIEW_WIDTH, compare_overviews, reduce_for_overview
@@ -22,6 +23,7 @@ from .tile import TILE_SIDE, cut_tile
 _MOST_PIXELS_SENT = 1_000_000
 _GEOMETRY_WIDTH = 11
 EVIDENCE_WIDTH = _GEOMETRY_WIDTH + OVERVIEW_WIDTH + NOISE_WIDTH
+OVERVIEW = slice(_GEOMETRY_WIDTH, _GEOMETRY_WIDTH + OVERVIEW_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,17 @@ def _both_ways(a: FullPicture, b: FullPicture, alignment: np.ndarray, call: Call
     return np.nan_to_num(both).clip(-100, 100).astype(np.float16)
 
 
+def directions_of(verdict: Verdict) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Its evidence and alignment: from `a` to `b`, then the reverse."""
+    forward, backward = np.frombuffer(verdict.evidence, np.float16).reshape(2, EVIDENCE_WIDTH)
+    alignment = np.reshape(verdict.alignment, (3, 3))
+    return [(forward, alignment), (backward, inverse(alignment))]
+
+
 def dissimilarity(evidence: np.ndarray) -> float:
     """Of one direction's evidence: how far the parent, with the edit replayed, stays from the child."""
     has_tile = evidence[0]
-    return float(evidence[_GEOMETRY_WIDTH + OVERVIEW_WIDTH + RESIDUAL_AT]) if has_tile else np.inf
+    return float(evidence[OVERVIEW.stop + RESIDUAL_AT]) if has_tile else np.inf
 
 
 def _as_parent(parent: FullPicture, child: FullPicture, alignment: np.ndarray, call: Caller) -> np.ndarray:

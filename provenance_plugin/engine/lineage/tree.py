@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry import inverse
 from ..records import RAW, Caveat, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
 from .branching import best_parents, marginals
 from .declared import with_declarations
 from .edit_words import describe_edits
-from .evidence import EVIDENCE_WIDTH
+from .evidence import directions_of
 from .methods.base import Edge, Method, TreeScores
 
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
@@ -26,11 +25,7 @@ def measured_edges(
     evidence, alignments = {}, {}
     for verdict in verdicts:
         a, b = number[verdict.a], number[verdict.b]
-        evidence[a, b], evidence[b, a] = np.frombuffer(verdict.evidence, np.float16).reshape(
-            2, EVIDENCE_WIDTH
-        )
-        alignments[a, b] = np.reshape(verdict.alignment, (3, 3))
-        alignments[b, a] = inverse(alignments[a, b])
+        (evidence[a, b], alignments[a, b]), (evidence[b, a], alignments[b, a]) = directions_of(verdict)
     return evidence, alignments
 
 
