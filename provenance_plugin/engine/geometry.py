@@ -46,6 +46,11 @@ def area(polygon: np.ndarray) -> float:
     return float(cv2.contourArea(polygon.astype(np.float32))) if len(polygon) > 2 else 0.0
 
 
+def common_area(one: np.ndarray, other: np.ndarray) -> float:
+    """Of two convex polygons. OpenCV is now and then far out, and then their order matters."""
+    return cv2.intersectConvexConvex(one.astype(np.float32), other.astype(np.float32))[0]
+
+
 @dataclass(frozen=True)
 class Shape:
     """What a homography does around one point."""

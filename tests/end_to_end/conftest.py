@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from benchmarks.servers import POSTGRES_FOLDERS, Postgres
+from benchmarks.servers import POSTGRES_FOLDERS, Postgres, is_listening, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -38,7 +38,7 @@ class Site:
     """The bundled asset library, driven from outside as its users would."""
 
     def __init__(self, folder, stack):
-        self.stack = stack
+        self.folder, self.stack = folder, stack
         self.environment = os.environ | {
             "DATA_DIR": str(folder),
             "DJANGO_SETTINGS_MODULE": "django_app.settings",
@@ -51,11 +51,21 @@ class Site:
     def start(self, *command, **options):
         return self.stack.enter_context(running(command, cwd=CHECKOUT, env=self.environment, **options))
 
+    def start_redis(self, port):
+        options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", self.folder]
+        self.redis = self.start(program("redis-server"), *options)
+        wait_for(lambda: is_listening(port))
+
 
 @pytest.fixture
-def site(tmp_path):
+def stack():
     with ExitStack() as stack:
-        yield Site(tmp_path / "site", stack)
+        yield stack
+
+
+@pytest.fixture
+def site(tmp_path, stack):
+    return Site(tmp_path / "site", stack)
 
 
 @pytest.fixture

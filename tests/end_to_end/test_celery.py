@@ -1,14 +1,12 @@
 import json
 import sys
 
-from benchmarks.servers import free_port, is_listening, wait_for
+from benchmarks.servers import free_port, wait_for
 from tests.pictures import TRUE_PARENTS, lineage, parents, write_files
-
-from .conftest import program
 
 
 def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
-    redis, port = program("redis-server"), free_port()
+    port = free_port()
     site.environment |= {"DATABASE_URL": postgres.url, "CELERY_BROKER_URL": f"redis://127.0.0.1:{port}/0"}
     site.manage("migrate")
     files = lineage()
@@ -28,8 +26,7 @@ def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
     upload("mirror.jpg", "cat.jpg")
     assert "pending:  2" in site.manage("provenance_status")
 
-    site.start(redis, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path)
-    wait_for(lambda: is_listening(port))
+    site.start_redis(port)
     # With no schedule running, only the hook's own message can wake these two.
     site.start(sys.executable, "-m", "celery", "-A", "workers", "worker", "-Q", "provenance", "-c", "2")
     upload("crop.jpg", "small.webp", "master.jpg")
@@ -43,11 +40,11 @@ def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
 
 
 def test_the_schedule_picks_up_work_whose_message_was_lost(site, tmp_path):
-    redis, port = program("redis-server"), free_port()
+    port = free_port()
     site.manage("migrate")
     site.manage("import_pictures", write_files(tmp_path / "pictures", lineage()))
     site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{port}/0"
-    site.start(redis, "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path)
+    site.start_redis(port)
     site.start(sys.executable, "-m", "workers")
     assert wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
 

@@ -14,7 +14,7 @@ from importlib import import_module
 import pytest
 import redis
 
-from benchmarks.servers import POSTGRES_FOLDERS, Postgres, free_port, is_listening, wait_for
+from benchmarks.servers import POSTGRES_FOLDERS, Postgres, free_port, wait_for
 from tests.pictures import groups, lineage, opened, parents, photo, saved
 from tests.receiver import receiver
 
@@ -38,7 +38,7 @@ class Cluster(Site):
     def __init__(self, folder, stack, postgres=None, redis_port=None):
         super().__init__(folder, stack)
         self.port, self.workers = redis_port, []
-        self.folder, self.postgres, self.hook = folder, postgres, stack.enter_context(receiver())
+        self.postgres, self.hook = postgres, stack.enter_context(receiver())
         self.environment |= {
             "DJANGO_SETTINGS_MODULE": "tests.end_to_end.faults.settings",
             "WEBHOOK_URL": self.hook.url,
@@ -50,11 +50,6 @@ class Cluster(Site):
         self.manage("migrate")
         context = multiprocessing.get_context("spawn")
         self._host = stack.enter_context(ProcessPoolExecutor(1, context, become_host, [self.environment]))
-
-    def start_redis(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--dir", self.folder]
-        self.redis = self.start(program("redis-server"), *options)
-        wait_for(lambda: is_listening(self.port))
 
     def kill_redis(self):
         os.killpg(self.redis.pid, signal.SIGKILL)
@@ -98,7 +93,7 @@ def servers(tmp_path_factory):
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres("-F"))
         cluster = Cluster(tmp_path_factory.mktemp("cluster"), stack, postgres, free_port())
-        cluster.start_redis()
+        cluster.start_redis(cluster.port)
         for queue in ("provenance", "gpu"):
             options = [f"--queues={queue}", "--concurrency=2", f"--hostname={queue}", "--without-mingle"]
             cluster.start_worker("-m", "workers", *options)
@@ -154,7 +149,7 @@ def test_redis_is_down_during_uploads(cluster, assert_sound):
     rest = cluster.start_with_protected_master()
     cluster.kill_redis()
     cluster.do("upload", rest)
-    cluster.start_redis()
+    cluster.start_redis(cluster.port)
     assert_sound(cluster, FILES, COPIES)
 
 
@@ -253,12 +248,6 @@ def test_a_poisonous_file_is_set_aside_while_its_batch_mates_finish(cluster, ass
     assert state["troubles"] == {"poison.jpg": "set aside: a worker died or hung on it 3 times"}
 
 
-@pytest.fixture
-def stack():
-    with ExitStack() as stack:
-        yield stack
-
-
 def test_the_plain_worker_outlives_a_kill(tmp_path, stack, assert_sound):
     site = Cluster(tmp_path, stack)
     site.start_worker("manage.py", "provenance_worker")
@@ -272,7 +261,7 @@ def test_the_plain_worker_outlives_a_kill(tmp_path, stack, assert_sound):
 def test_a_busy_worker_that_holds_a_message_outlives_redis(tmp_path, stack, assert_sound):
     """With Celery's default prefetching, as a host has it. Celery 5.7.0 fails this."""
     site = Cluster(tmp_path, stack, redis_port=free_port())
-    site.start_redis()
+    site.start_redis(site.port)
     site.start_worker("-m", "workers", "--prefetch-multiplier=4", "--without-mingle")
     rest = site.start_with_protected_master()
     site.trap("pause-describe")
@@ -281,7 +270,7 @@ def test_a_busy_worker_that_holds_a_message_outlives_redis(tmp_path, stack, asse
     site.do("wake_again")
     site.wait_for(lambda: redis.Redis("127.0.0.1", site.port).hlen("unacked"))
     site.kill_redis()
-    site.start_redis()
+    site.start_redis(site.port)
     site.trap("resume")
     site.settle()
     site.do("upload", rest)

@@ -24,8 +24,9 @@ from pillow_heif import HeifImageFile
 from ..errors import NotAPicture, UnreadablePicture
 from ..limits import check_length
 from ..records import RAW
+from .avif import open_avif
 from .jpeg_xl import open_jpeg_xl
-from .pixel_limit import check_pixels, open_avif, our_pixel_limit
+from .pixel_limit import check_pixels, our_pixel_limit
 
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _JPEG_XL = "JPEG XL"

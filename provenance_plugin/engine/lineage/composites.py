@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ..describing import vector_of
-from ..geometry import area, in_pixels, inverse, scaling, shifting, warp
+from ..geometry import area, common_area, in_pixels, inverse, scaling, shifting, warp
 from ..overlaps import overlap
 from ..preview import open_preview
 from ..records import Component, Digest, Picture, Verdict
@@ -34,8 +34,7 @@ class _Match:
 
     def shares(self, other: "_Match") -> float:
         """How much of this region the other's covers."""
-        common = cv2.intersectConvexConvex(self.region.astype(np.float32), other.region.astype(np.float32))[0]
-        return common / max(area(self.region), 1e-6)
+        return common_area(self.region, other.region) / max(area(self.region), 1e-6)
 
 
 def find_components(

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-import cv2
 import numpy as np
 
-from ..geometry import area
+from ..geometry import area, common_area
 from ..kinship import Placements, ancestors_of
 from ..library import Pair, pair_of
 from ..matching.candidates import ENOUGH_MATCHES
@@ -64,7 +63,7 @@ def _likeliest_edges(brood: Mapping[Digest, Verdict], child_counts: Counter[Dige
     """
     children = list(brood)
     downward = [directions_of(verdict)[verdict.a == child] for child, verdict in brood.items()]
-    frames = [overlap(alignment).astype(np.float32) for _, alignment in downward]
+    frames = [overlap(alignment) for _, alignment in downward]
     edits = np.stack([evidence[OVERVIEW] for evidence, _ in downward]).astype(np.float32)
     edits = (edits - edits.mean(0)) / (edits.std(0) + 1e-3)
     edits /= np.linalg.norm(edits, axis=1, keepdims=True) + 1e-3
@@ -76,8 +75,4 @@ def _likeliest_edges(brood: Mapping[Digest, Verdict], child_counts: Counter[Dige
 
 
 def _contains(outer: np.ndarray, inner: np.ndarray) -> bool:
-    return (
-        area(inner) > 0
-        and area(outer) > 0
-        and (cv2.intersectConvexConvex(outer, inner)[0] >= _CONTAINED * area(inner))
-    )
+    return common_area(outer, inner) >= _CONTAINED * area(inner) > 0

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ...engine.describing import vector_of
 from ...engine.errors import ProvenanceError
 from ...engine.folder import FolderLibrary, opener_for
-from ...engine.library import Fetched
+from ...engine.library import Fetched, pair_of
 from ...engine.matching.candidates import Candidate
 from ...engine.records import Verdict
 from ...engine.stages import Engine
@@ -71,7 +71,7 @@ def _verdicts(pairs: Sequence[LabelledPair], engine: Engine) -> list[Verdict]:
     )
     for path, reason in skipped.items():
         raise ProvenanceError(f"{path}: {reason}")
-    ends = [sorted((digests[str(pair.a)], digests[str(pair.b)])) for pair in pairs]
+    ends = [pair_of(digests[str(pair.a)], digests[str(pair.b)]) for pair in pairs]
     vectors = {digest: vector_of(held.picture) for digest, held in library.held.items()}
     candidates = {
         (a, b): Candidate(float(vectors[a] @ vectors[b]), is_nearest=True) for a, b in ends if a != b
