@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from provenance_plugin.engine.core.records import MethodName
 from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import SHIPPED, Weights
-from provenance_plugin.engine.records import MethodName
 from provenance_plugin.engine.result import as_json
 from provenance_plugin.engine.stages import Engine
 

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 
 from provenance_plugin.training import edits
+from provenance_plugin.training.encoders import encode, reopen, save_jpeg
 from provenance_plugin.training.photos import load_photo
 from provenance_plugin.training.recipes import EVERYDAY, Recipe, apply_recipe, disguise
-from provenance_plugin.training.saving import encode, reopen, save_jpeg
 
 Maker = Callable[[Sequence[Path], int, Generator], Iterator[bytes]]
 _CELL = (500, 375)

@@ -79,9 +79,9 @@ def time_verifier(photos: Sequence[Path], options: argparse.Namespace) -> None:
     """ST-CCNN alone, with the paper's trunk, on a GPU if there is one. Its speed needs no trained weights."""
     import numpy as np
 
-    from provenance_plugin.engine.hardware import best_device, infer
+    from provenance_plugin.engine.core.records import TrunkName, Variant
     from provenance_plugin.engine.networks.stccnn import STCCNN
-    from provenance_plugin.engine.records import TrunkName, Variant
+    from provenance_plugin.engine.runtime.device import best_device, infer
 
     device = best_device()
     pairs = 512 if device.type == "cuda" else 8

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 _PARTS = {
-    "survey": "match/keypoints",
-    "_leads_among": "match/registration",
+    "extract_features": "match/keypoints",
+    "_register_pairs": "match/registration",
     "view_previews": "match/pair view",
 }
 spent: Counter[str] = Counter()
@@ -34,9 +34,10 @@ def clock(owner: Any, name: str, stage_of: Callable[..., str | None]) -> None:
 
 def main() -> None:
     start = time.perf_counter()
-    from provenance_plugin.engine import folder, stages, subprocesses
-    from provenance_plugin.engine.matching import verifier
+    from provenance_plugin.engine import folder, stages
     from provenance_plugin.engine.networks.weights import Weights
+    from provenance_plugin.engine.runtime import subprocesses
+    from provenance_plugin.engine.verification import verifier
 
     clock(folder.FolderLibrary, "read", lambda *_: "describe")
     clock(folder.FolderLibrary, "match", lambda *_: "match")

@@ -10,15 +10,15 @@ from typing import IO, Any
 from django.db.models.fields.files import FieldFile
 from django.http import HttpRequest
 
-from . import corrections, searching
-from .access import Sight
-from .cases import opening
-from .corrections import undo
-from .engine.errors import Contradiction, NotAnalysed, NoWorker, ProvenanceError, UnreadablePicture
-from .engine.records import ConstraintKind, Relation
-from .models import Asset, Case, Decision, Flag, Standing
-from .relatives import Lineage, lineage_of_asset
-from .searching import Hit
+from .engine.core.errors import Contradiction, NotAnalysed, NoWorker, ProvenanceError, UnreadablePicture
+from .engine.core.records import CorrectionKind, Relation
+from .models import Asset, Case, Correction, Flag, Standing
+from .services import corrections
+from .services.cases import lifecycle
+from .services.corrections import undo
+from .services.relatives import Lineage, lineage_of_asset
+from .services.search import WAIT_SECONDS, Hit, ask, hits
+from .services.visibility import AssetVisibility
 from .sources import asset_of
 
 __all__ = [
@@ -45,6 +45,9 @@ __all__ = [
 ]
 
 
+Decision = Correction  # the name that the user docs give it
+
+
 @dataclass(frozen=True)
 class Check:
     hits: list[Hit]
@@ -55,30 +58,28 @@ class Check:
 
 def lineage(file: FieldFile, *, request: HttpRequest | None = None) -> Lineage:
     """Raises `NotAnalysed` for a file that is in no source, not queued yet, or hidden from the request."""
-    sight = Sight(request)
-    for visible in sight.among([asset_of(file)]).values():
-        return lineage_of_asset(visible.asset, sight)
+    visibility = AssetVisibility(request)
+    for visible in visibility.among([asset_of(file)]).values():
+        return lineage_of_asset(visible.asset, visibility)
     raise NotAnalysed("This file is not tracked, or not available to you.")
 
 
 def search(
-    file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = searching.WAIT_SECONDS
+    file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = WAIT_SECONDS
 ) -> list[Hit]:
     """The closest first. Raises `NoWorker` or `UnreadablePicture`; an empty list means no match."""
-    return searching.hits(searching.ask(file, timeout), Sight(request))
+    return hits(ask(file, timeout), AssetVisibility(request))
 
 
-def check(
-    file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = searching.WAIT_SECONDS
-) -> Check:
+def check(file: IO[bytes], *, request: HttpRequest | None = None, timeout: float = WAIT_SECONDS) -> Check:
     """For deciding whether to accept an upload. Raises as `search` does."""
-    found = searching.ask(file, timeout)
-    hits = searching.hits(found, Sight(request))
+    found = ask(file, timeout)
+    visible = hits(found, AssetVisibility(request))
     copies = [asset for asset, (relation, _) in found.items() if relation != Relation.SAME_SCENE]
     return Check(
-        hits,
-        is_duplicate=any(hit.relation == Relation.IDENTICAL for hit in hits),
-        is_copy=any(hit.relation != Relation.SAME_SCENE for hit in hits),
+        visible,
+        is_duplicate=any(hit.relation == Relation.IDENTICAL for hit in visible),
+        is_copy=any(hit.relation != Relation.SAME_SCENE for hit in visible),
         is_protected=Case.objects.filter(subject__in=copies, closed_at=None)
         .exclude(kind=Case.Kind.FOUND)
         .exists(),
@@ -87,22 +88,22 @@ def check(
 
 def decide(
     kind: str, a: FieldFile, b: FieldFile | None = None, *, by: Any = None, reason: str = ""
-) -> Decision:
+) -> Correction:
     """Record a person's decision about one file (`original`) or two, and have their families rebuilt.
 
     Raises `Contradiction` if it cannot hold together with earlier decisions.
     """
-    if (ConstraintKind(kind) == ConstraintKind.ORIGINAL) != (b is None):
+    if (CorrectionKind(kind) == CorrectionKind.ORIGINAL) != (b is None):
         raise TypeError(f"{kind!r} takes {'one file' if b else 'two files'}.")
     anchor, *others = (_read(file) for file in (a, b) if file is not None)
-    return corrections.correct(ConstraintKind(kind), anchor, others, by, reason)[0]
+    return corrections.correct(CorrectionKind(kind), anchor, others, by, reason)[0]
 
 
 def protect(file: FieldFile, *, rights_holder: str = "", licence_note: str = "", by: Any = None) -> Case:
     """Flag every other asset in its tree, now and from now on. The file need not be analysed yet."""
     if (asset := asset_of(file, create=True)) is None:
         raise NotAnalysed(f"{file.name!r} is in no source.")
-    return opening.protect([asset], by=by, rights_holder=rights_holder, licence_note=licence_note)[0]
+    return lifecycle.protect([asset], by=by, rights_holder=rights_holder, licence_note=licence_note)[0]
 
 
 def _read(file: FieldFile) -> Asset:

@@ -8,8 +8,9 @@ class ProvenanceConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from . import checks, hooks, permissions, waking  # noqa: F401
+        from . import checks, permissions  # noqa: F401
+        from .queue import dispatch, hooks
 
         hooks.connect()
         post_migrate.connect(permissions.create_groups, self)
-        waking.remember_celery_app()
+        dispatch.remember_celery_app()

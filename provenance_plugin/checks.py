@@ -13,11 +13,11 @@ from django.core.checks import CheckMessage, Error
 from django.db import connections, router
 
 from .conf import DEFAULTS, config, given_settings
-from .engine.errors import MissingWeights
-from .engine.records import MethodName
+from .engine.core.errors import MissingWeights
+from .engine.core.records import MethodName
 from .models import Asset
+from .queue.dispatch import has_broker
 from .sources import BadSource, FieldSource, field_sources
-from .waking import has_broker
 
 _EXAMPLE = 'Write PROVENANCE = {"SOURCES": ["gallery.Photo.image"]}.'
 _SHORTEST_SECRET = 24

@@ -8,11 +8,11 @@ from celery import shared_task
 
 from .conf import config
 from .models import Content
-from .pipeline import start_worker
-from .waking import ANALYSE_TASK, VERIFY_TASK, Role, wake_workers
+from .queue.dispatch import ANALYSE_TASK, VERIFY_TASK, Role, wake_workers
+from .worker import start_worker
 
 if TYPE_CHECKING:
-    from .pipeline.worker import Worker
+    from .worker.loop import Worker
 
 _TURN_SECONDS = 20
 _WAKE_SECONDS = 1

@@ -15,7 +15,7 @@ from provenance_plugin.engine.networks.weights import Weights
 from provenance_plugin.engine.result import as_json
 from provenance_plugin.engine.stages import Engine
 from provenance_plugin.models import Asset
-from provenance_plugin.pipeline.worker import Worker
+from provenance_plugin.worker.loop import Worker
 
 from .pictures import lineage, write_files
 

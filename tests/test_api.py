@@ -2,9 +2,10 @@ import io
 
 import pytest
 
-from provenance_plugin import api, searching
-from provenance_plugin.models import Asset, Content, Query, WorkerSighting
-from provenance_plugin.pipeline.worker import Worker
+from provenance_plugin import api
+from provenance_plugin.models import Asset, Content, Query, WorkerHeartbeat
+from provenance_plugin.services import search
+from provenance_plugin.worker.loop import Worker
 
 from .gallery.models import Photo
 from .pictures import TRUE_PARENTS, groups, lineage, opened, parents, photo, saved
@@ -126,7 +127,7 @@ def test_a_search_for_a_held_file_respects_corrections(files, drain, request):
 
 
 def test_a_very_large_query_is_reduced_first(files, running_worker, monkeypatch):
-    monkeypatch.setattr(searching, "_LARGEST_ROW_BYTES", 1000)
+    monkeypatch.setattr(search, "_LARGEST_ROW_BYTES", 1000)
     assert api.check(a_new_copy()).is_copy
 
 
@@ -134,6 +135,6 @@ def test_with_no_worker_the_answer_is_never_no_match(files):
     with pytest.raises(api.NoWorker, match="none answered"):
         api.search(a_new_copy(), timeout=0.1)
     assert not Query.objects.exists()
-    WorkerSighting.objects.all().delete()
+    WorkerHeartbeat.objects.all().delete()
     with pytest.raises(api.NoWorker, match="provenance_worker"):
         api.search(a_new_copy())

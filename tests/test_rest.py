@@ -4,14 +4,13 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from drf_spectacular.validation import validate_schema
 
-from provenance_plugin import access
-from provenance_plugin.models import Report, WorkerSighting
+from provenance_plugin.models import Report, WorkerHeartbeat
 
 from .pictures import TRUE_PARENTS, lineage, parents
 
 
 def test_a_program_pages_through_assets_and_reads_their_lineage(assets, client, monkeypatch):
-    monkeypatch.setattr(access, "PAGE_SIZE", 2)
+    monkeypatch.setattr("provenance_plugin.web.pagination.PAGE_SIZE", 2)
     User.objects.create_superuser("robot", password="secret")
     client.defaults["HTTP_AUTHORIZATION"] = f"Basic {base64.b64encode(b'robot:secret').decode()}"
     found, url = {}, "/api/assets/"
@@ -72,7 +71,7 @@ def test_a_search_is_answered_also_under_atomic_requests(
 
 
 def test_a_search_with_no_worker_is_an_error(assets, admin_client):
-    WorkerSighting.objects.all().delete()
+    WorkerHeartbeat.objects.all().delete()
     assert search(admin_client).status_code == 503
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from django.conf import settings
 from django.db import connection
 
-from provenance_plugin.engine.records import Edit, Placement
+from provenance_plugin.engine.core.records import Edit, Placement
 
 FIRST_ID = 1000  # below it are the real uploads
 _CLUSTERS = 150
@@ -23,15 +23,15 @@ _OWN_SHAPE = 0.75  # of each cluster's covariance; the rest is all clusters', as
 _WITH_FILES = 100_000
 _JOB = "false, now(), 0, 0, ''"
 _JOB_COLUMNS = "urgent, available_at, claims, failures, reason"
-_LINEAGE = asdict(Placement("", "", confidence=0.97, edits=(Edit("resave", "saved as JPEG at quality 80"),)))
+_LINEAGE = asdict(Placement("", "", confidence=0.97, edits=(Edit("resave", 80, "JPEG"),)))
 _DIGEST = "encode(sha256(({})::text::bytea), 'hex')"
 _STATEMENTS = f"""
 INSERT INTO library_picture (id, title, file, credit, rights_holder, added_at, imported_from)
   SELECT n, 'Filler ' || n, 'filler/' || n / 1000 || '/' || n || '.jpg', '', '', now(), '' FROM fillers;
 INSERT INTO provenance_plugin_family (id) SELECT n FROM fillers WHERE n % 20 = 0;
-INSERT INTO provenance_plugin_content (id, {_JOB_COLUMNS}, digest, version, stage, width, height, encoding,
-    declaration, creator, notice, family_id, lineage)
-  SELECT n, {_JOB}, {_DIGEST.format("n")}, '<version>', 'done', 500, 375, 'JPEG at quality 80',
+INSERT INTO provenance_plugin_content (id, {_JOB_COLUMNS}, digest, version, stage, width, height, format,
+    capture, credit_line, usage_terms,    declaration, creator, notice, family_id, lineage)
+  SELECT n, {_JOB}, {_DIGEST.format("n")}, '<version>', 'done', 500, 375, 'JPEG', '{{}}', '', '',
     '[[], [], []]', '', '', CASE WHEN n % 20 < 2 THEN n - n % 20 END,
     CASE WHEN n % 20 < 2 THEN '{json.dumps(_LINEAGE)}'::jsonb || jsonb_build_object(
       'family', {_DIGEST.format("n - n % 20")}, 'root', {_DIGEST.format("n - n % 20")},

@@ -17,15 +17,16 @@ from django.test import Client
 from PIL import Image
 
 from django_app.library.models import Picture as Row
-from provenance_plugin import api, hooks
+from provenance_plugin import api
+from provenance_plugin.engine.core.records import Picture
 from provenance_plugin.engine.folder import FolderLibrary, opener_for
-from provenance_plugin.engine.index import vectors_of
-from provenance_plugin.engine.matching.keypoints import Detail
-from provenance_plugin.engine.matching.surveys import survey
-from provenance_plugin.engine.records import Picture
+from provenance_plugin.engine.registration.features import extract_features
+from provenance_plugin.engine.registration.keypoints import Detail
+from provenance_plugin.engine.retrieval.index import vectors_of
 from provenance_plugin.models import Asset, Content, Flag, Preview, SnapshotPart
-from provenance_plugin.pipeline.library import ids_of
-from provenance_plugin.pipeline.worker import Worker
+from provenance_plugin.queue import hooks
+from provenance_plugin.worker.library import ids_of
+from provenance_plugin.worker.loop import Worker
 
 from .. import inputs
 from ..servers import wait_for
@@ -209,9 +210,10 @@ class Bench:
                 name = f"provenance_plugin_{table}"
                 cursor.execute(f"SELECT pg_total_relation_size('{name}') / count(*) FROM {name}")
                 say(f"bytes for each {table}, with indexes", str(cursor.fetchone()[0]))
+        features = [extract_features(picture.preview, Detail.COARSE) for picture in self.others[:200]]
         say(
-            "bytes for each survey",
-            f"{np.mean([len(survey(picture.preview, Detail.COARSE)) for picture in self.others[:200]]):.0f}",
+            "bytes for each picture's local features",
+            f"{np.mean(list(map(len, features))):.0f}",
         )
         say("bytes for each preview", f"{np.mean([len(picture.preview) for picture in self.others]):.0f}")
 

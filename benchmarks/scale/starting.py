@@ -9,7 +9,7 @@ if __name__ == "__main__":
     import django
 
     django.setup()
-    from provenance_plugin.pipeline import start_worker
+    from provenance_plugin.worker import start_worker
 
     worker = start_worker()
     worker.engine.warm_up()

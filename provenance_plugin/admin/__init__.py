@@ -2,18 +2,18 @@
 
 from django.contrib import admin
 
-from ..models import Asset, Case, Decision, Family, Flag
-from ..workspace.frames import frames
+from ..display.shells import shells
+from ..models import Asset, Case, Correction, Family, Flag
 from .mixin import LineageAdminMixin
-from .sections import Section, frame_of
+from .sections import Section, shell_of
 
 __all__ = ["LineageAdminMixin", "register"]
 
 
 def register(site: admin.AdminSite) -> None:
     """Add the workspace to an admin site. The default site has it already."""
-    site.register([Family, Asset, Decision, Flag, Case], Section)
-    frames.append(frame_of(site))
+    site.register([Family, Asset, Correction, Flag, Case], Section)
+    shells.append(shell_of(site))
 
 
 register(admin.site)

@@ -8,10 +8,10 @@ from django.contrib.admin.views.main import ChangeList
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from ..workspace.desk import Desk
-from ..workspace.embedding import append_panels, assets_of_rows, render_cell, render_panels
+from ..web.workspace.host_pages import append_panels, assets_of_rows, render_cell, render_panels
+from ..web.workspace.request import WorkspaceRequest
 from .filters import LineageFilter, quick_count
-from .sections import frame_of
+from .sections import shell_of
 
 _Base = admin.ModelAdmin[Any] if TYPE_CHECKING else object
 _MOST_IN_ONE_ACTION = 400  # their ids have to fit in a URL, which servers cut off at 4 kB
@@ -32,13 +32,13 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
         return media
 
     def has_view_lineage_permission(self, request: HttpRequest) -> bool:
-        return _desk(self, request).may_view
+        return _workspace(self, request).may_view
 
     def has_correct_lineage_permission(self, request: HttpRequest) -> bool:
-        return _desk(self, request).may_correct
+        return _workspace(self, request).may_correct
 
     def has_decide_flags_permission(self, request: HttpRequest) -> bool:
-        return _desk(self, request).may_decide
+        return _workspace(self, request).may_decide
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         ours = ["provenance_lineage"] if self.has_view_lineage_permission(request) else []
@@ -56,10 +56,10 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
 
     def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
         changelist: ChangeList = super().get_changelist_instance(request)
-        desk = _desk(self, request)
-        assets = assets_of_rows(desk, list(changelist.result_list))
+        workspace = _workspace(self, request)
+        assets = assets_of_rows(workspace, list(changelist.result_list))
         for row in changelist.result_list:
-            row._provenance_cell = render_cell(desk, assets[row.pk])
+            row._provenance_cell = render_cell(workspace, assets[row.pk])
         return changelist
 
     @admin.display(description="Lineage")
@@ -70,31 +70,33 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         response = super().render_change_form(request, context, *args, **kwargs)
-        if (row := context.get("original")) and (panels := render_panels(_desk(self, request), row)):
+        if (row := context.get("original")) and (panels := render_panels(_workspace(self, request), row)):
             append_panels(response, panels, "provenance_plugin/admin/host_change_form.html")
         return response
 
 
-def _desk(host: Any, request: HttpRequest) -> Desk:
-    return Desk(request, frame_of(host.admin_site))
+def _workspace(host: Any, request: HttpRequest) -> WorkspaceRequest:
+    return WorkspaceRequest(request, shell_of(host.admin_site))
 
 
 def _action(page: str, permission: str, description: str) -> Any:
     """Opens a page of the workspace with the selected rows' assets ticked."""
 
     def open_page(host: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse:
-        desk, selected = _desk(host, request), list(rows[: _MOST_IN_ONE_ACTION + 1])
+        workspace, selected = _workspace(host, request), list(rows[: _MOST_IN_ONE_ACTION + 1])
         if len(selected) > _MOST_IN_ONE_ACTION:
-            return desk.refused(f"Select at most {_MOST_IN_ONE_ACTION} at a time.", request.get_full_path())
-        ids = [str(asset.pk) for assets in assets_of_rows(desk, selected).values() for asset in assets]
+            return workspace.refused(
+                f"Select at most {_MOST_IN_ONE_ACTION} at a time.", request.get_full_path()
+            )
+        ids = [str(asset.pk) for assets in assets_of_rows(workspace, selected).values() for asset in assets]
         if not ids:
-            return desk.refused("None of these has a tracked file.", request.get_full_path())
-        return HttpResponseRedirect(f"{desk.url(page)}?asset={','.join(ids)}")
+            return workspace.refused("None of these has a tracked file.", request.get_full_path())
+        return HttpResponseRedirect(f"{workspace.url(page)}?asset={','.join(ids)}")
 
     open_page.__name__ = f"provenance_{page}"
     return admin.action(open_page, permissions=[permission], description=description)
 
 
 _compare = _action("asset_compare", "view_lineage", "Compare the two selected files")
-_correct = _action("decision_new", "correct_lineage", "Correct the lineage of the selected files")
+_correct = _action("correction_new", "correct_lineage", "Correct the lineage of the selected files")
 _protect = _action("case_protect", "decide_flags", "Protect the selected files")

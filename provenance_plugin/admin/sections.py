@@ -4,20 +4,20 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import URLPattern
 
+from ..display.shells import AdminShell
 from ..permissions import VIEW
-from ..workspace.frames import Frame
-from ..workspace.routes import SECTIONS, urls_of
+from ..web.workspace.routes import SECTIONS, urls_of
 
 
-def frame_of(site: admin.AdminSite) -> Frame:
-    return Frame(site.name, "provenance_plugin/admin/frame.html", site.each_context)
+def shell_of(site: admin.AdminSite) -> AdminShell:
+    return AdminShell(site.name, "provenance_plugin/admin/shell.html", site.each_context)
 
 
 class Section(admin.ModelAdmin):  # type: ignore[type-arg]
     """Gives one section of the workspace an entry in the admin's index, and none of the stock views."""
 
     def get_urls(self) -> list[URLPattern]:
-        return urls_of(str(self.opts.model_name), frame_of(self.admin_site), self.admin_site.admin_view)
+        return urls_of(str(self.opts.model_name), shell_of(self.admin_site), self.admin_site.admin_view)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(VIEW)

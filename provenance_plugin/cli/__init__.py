@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from ..engine.errors import ProvenanceError
+from ..engine.core.errors import ProvenanceError
 from . import analyze, evaluate, train
 
 

@@ -3,9 +3,9 @@ import json
 from collections import Counter
 from typing import Any
 
-from ..engine.cores import quick_imports
+from ..engine.core.records import MethodName
 from ..engine.networks.weights import Weights
-from ..engine.records import MethodName
+from ..engine.runtime.memory import quick_imports
 from .options import Commands, add_weights_options, existing_folder, new_file
 
 _SKIPS_SHOWN = 10

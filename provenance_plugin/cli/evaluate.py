@@ -2,8 +2,8 @@ import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..engine.core.records import MethodName
 from ..engine.networks.weights import Weights
-from ..engine.records import MethodName
 from .options import Commands, add_photo_options, add_weights_options, new_file, photos_from, positive
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from django.template import Context, Engine
 
-from ..drawing import Card, draw_forest
-from ..engine.preview import open_preview
-from ..engine.records import Digest, Picture, Placement
+from ..display.forest import Card, draw_forest
+from ..engine.core.records import Digest, Picture, Placement
+from ..engine.media.preview import open_preview
 from ..engine.result import Analysis
 
 _PACKAGE = Path(__file__).parents[1]
@@ -53,4 +53,4 @@ def _cards(picture: Picture, paths: list[str]) -> list[Card]:
     thumbnail.thumbnail(_THUMBNAIL)
     thumbnail.save(buffer, "JPEG")
     url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return [Card(path, picture.size, picture.credit, url) for path in paths]
+    return [Card(path, picture.size, picture.file.credit, url) for path in paths]

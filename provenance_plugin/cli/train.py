@@ -3,9 +3,9 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from ..engine.errors import ProvenanceError
+from ..engine.core.errors import ProvenanceError
+from ..engine.core.records import EDIT_KINDS, TrunkName, Variant
 from ..engine.networks.weights import SHIPPED, Weights
-from ..engine.records import EDIT_KINDS, TrunkName, Variant
 from .options import Commands, add_photo_options, add_trunk_option, existing_folder, photos_from, positive
 
 NETWORKS = ("descriptor", "verifier", "lineage", "shots", "paper")

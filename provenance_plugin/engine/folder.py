@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from .errors import FileChanged, reason_for
-from .files import files_under
-from .index import DescriptorIndex
-from .library import Held, Opener, Pair
-from .records import Digest, Picture, Placement, Verdict
+from .core.errors import FileChanged, reason_for
+from .core.library import Opener, Pair, PictureFile
+from .core.records import Digest, Picture, Placement, Verdict
+from .media.files import files_under
 from .result import Analysis
+from .retrieval.index import DescriptorIndex
 from .stages import Engine
 
 T = TypeVar("T")
@@ -20,9 +20,9 @@ T = TypeVar("T")
 
 class FolderLibrary:
     def __init__(self, engine: Engine) -> None:
-        self.held: dict[Digest, Held] = {}
+        self.held: dict[Digest, PictureFile] = {}
         self.found: dict[Pair, Verdict] = {}
-        self._surveys: dict[Digest, bytes] = {}
+        self._features: dict[Digest, bytes] = {}
         self._engine = engine
         self._index = DescriptorIndex()
         self._digests: list[Digest] = []
@@ -33,7 +33,7 @@ class FolderLibrary:
             list(files.values()), known=lambda digests: digests & self.held.keys()
         )
         opener_of = dict(zip(outcomes, files.values(), strict=True))
-        self.held |= {picture.digest: Held(picture, opener_of[picture.digest]) for picture in new}
+        self.held |= {picture.digest: PictureFile(picture, opener_of[picture.digest]) for picture in new}
         ids = range(len(self._digests), len(self._digests) + len(new))
         self._index.add(ids, [picture.descriptor for picture in new])
         self._digests += [picture.digest for picture in new]
@@ -76,17 +76,17 @@ class FolderLibrary:
 
         return self._index.search([picture.descriptor for picture in pictures], lookup)
 
-    def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, Held]:
+    def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, PictureFile]:
         return {digest: self.held[digest] for digest in digests if digest in self.held}
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         return self.found
 
-    def surveys(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
-        return {digest: self._surveys[digest] for digest in digests if digest in self._surveys}
+    def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
+        return {digest: self._features[digest] for digest in digests if digest in self._features}
 
-    def keep_surveys(self, surveys: Mapping[Digest, bytes]) -> None:
-        self._surveys |= surveys
+    def store_features(self, features: Mapping[Digest, bytes]) -> None:
+        self._features |= features
 
 
 def analyze_folder(
@@ -110,7 +110,7 @@ def analyze_folder(
     }
     digests = {name: digest for name, digest in digests.items() if name not in skipped}
     pictures = {digest: held.picture for digest, held in library.held.items()}
-    declarations = {digest: picture.declaration for digest, picture in pictures.items()}
+    declarations = {digest: picture.file.declaration for digest, picture in pictures.items()}
     return Analysis(digests, placements, list(library.found.values()), skipped, declarations), pictures
 
 

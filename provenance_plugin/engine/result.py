@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .declarations import Declared, resolve
-from .records import Declaration, Digest, Placement, Relation, Verdict
+from .core.declarations import Declared, resolve
+from .core.records import Declaration, Digest, Placement, Relation, Verdict
+from .core.wording import edits_in_words
 
 _NEAR_MISS = 0.001
 
@@ -98,7 +99,7 @@ def _lineage(place: Placement, heads: Mapping[Digest, str]) -> dict[str, Any]:
         **({} if place.confidence is None else {"confidence": round(place.confidence, 4)}),
         "runner_up": heads.get(place.runner_up or ""),
         "edits": [edit.kind for edit in place.edits],
-        "explanation": ", ".join(edit.words for edit in place.edits),
+        "explanation": edits_in_words(place.edits),
         "caveat": place.caveat,
         "decided": place.decided,
     }

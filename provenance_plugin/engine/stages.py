@@ -9,20 +9,22 @@ from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
 
-from .cores import core_count, keep_freed_memory, shared_out
-from .decoding.formats import check_header
-from .describing import Describer, Reduced, reduce, vector_of
-from .files import digest_of
-from .hardware import best_device, use_one_thread_per_call
-from .kinship import Placements
-from .library import Fetched, Held, Library, Opener, Pair
+from .core.kinship import Placements
+from .core.library import Candidate, Candidates, Library, Opener, Pair, PictureCache, PictureFile
+from .core.records import JOINS_A_TREE, CorrectionRule, Digest, MethodName, Picture, Placement, Verdict
 from .lineage.follow_up import pairs_called_for
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
-from .matching.candidates import Candidate, Candidates, Shortlist
-from .matching.verifier import Verifier
+from .media.files import digest_of
+from .media.formats import check_header
+from .media.read import Reduced, reduce
 from .networks.weights import Weights
-from .records import JOINS_A_TREE, Constraint, Digest, MethodName, Picture, Placement, Verdict
+from .retrieval.candidates import Shortlist
+from .retrieval.describer import Describer, vector_of
+from .runtime.cores import core_count, shared_out
+from .runtime.device import best_device, use_one_thread_per_call
+from .runtime.memory import keep_freed_memory
+from .verification.verifier import Verifier
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
@@ -80,7 +82,7 @@ class Engine:
             Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)
         ]
         new: dict[Pair, Verdict] = {}
-        held = Fetched(library)
+        held = PictureCache(library)
         while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
             # Sorted, so that a pair counts as nearest if it is for either of its pictures.
             offered = sorted(
@@ -99,14 +101,16 @@ class Engine:
                     shortlist.record(related=verdict is not None and verdict.related)
         return list(new.values())
 
-    def search(self, visitor: Held, library: Library, tree_of: Callable[[Digest], Digest]) -> list[Verdict]:
+    def search(
+        self, visitor: PictureFile, library: Library, tree_of: Callable[[Digest], Digest]
+    ) -> list[Verdict]:
         """The best verdict in each tree that resembles a picture from outside, of which nothing is kept.
 
         One file speaks for its tree, so each tree is asked until one of its files matches.
         """
         digest = visitor.picture.digest
         shortlist = Shortlist(digest, library.neighbours([visitor.picture])[0])
-        held = Fetched(library, visitor)
+        held = PictureCache(library, visitor)
         best: dict[Digest, Verdict] = {}
 
         def tree_in(pair: Pair) -> Digest:
@@ -132,10 +136,13 @@ class Engine:
         return list(best.values())
 
     def rebuild(
-        self, pictures: Sequence[Picture], verdicts: Sequence[Verdict], constraints: Sequence[Constraint] = ()
+        self,
+        pictures: Sequence[Picture],
+        verdicts: Sequence[Verdict],
+        corrections: Sequence[CorrectionRule] = (),
     ) -> dict[Digest, Placement]:
         """`pictures` must hold everything that is related to any of them; the others, all between them."""
-        return rebuild_forests(self._method, pictures, verdicts, constraints)
+        return rebuild_forests(self._method, pictures, verdicts, corrections)
 
     def follow_up(
         self,
@@ -153,9 +160,9 @@ class Engine:
             if (a, b) not in met
         )
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
-        return list(self.verify(batch, Fetched(library)).values()) if batch else []
+        return list(self.verify(batch, PictureCache(library)).values()) if batch else []
 
-    def verify(self, candidates: Candidates, held: Fetched) -> dict[Pair, Verdict]:
+    def verify(self, candidates: Candidates, held: PictureCache) -> dict[Pair, Verdict]:
         """Pairs that cannot be registered at all get no verdict."""
         verdicts = self._verifier.verify(candidates, held)
         self._hopeless.update(

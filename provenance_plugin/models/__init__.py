@@ -1,9 +1,9 @@
 """Assets point at contents, matches join contents, families are rebuilt from those, and cases watch them."""
 
 from .cases import Case, Exhibit, Flag, FlagEvent, Notice, Report
-from .index import Descriptor, Generation, SnapshotPart, Survey
-from .jobs import MOST_CRASHES, Job, Query, WorkerSighting, WriteLock, afresh, exclusively, name_of
-from .library import Alias, Asset, Content, Decision, Family, Match, Preview, Standing, placements_of
+from .index import Descriptor, Generation, SnapshotPart, StoredFeatures
+from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
+from .library import Alias, Asset, Content, Correction, Family, Match, Preview, Standing, placements_of
 
 __all__ = [
     "MOST_CRASHES",
@@ -11,7 +11,7 @@ __all__ = [
     "Asset",
     "Case",
     "Content",
-    "Decision",
+    "Correction",
     "Descriptor",
     "Exhibit",
     "Family",
@@ -26,8 +26,8 @@ __all__ = [
     "Report",
     "SnapshotPart",
     "Standing",
-    "Survey",
-    "WorkerSighting",
+    "StoredFeatures",
+    "WorkerHeartbeat",
     "WriteLock",
     "afresh",
     "exclusively",

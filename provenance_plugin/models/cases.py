@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 
 from ..conf import config
-from ..engine.kinship import Kinship
+from ..engine.core.kinship import Kinship
 from .jobs import Job, JobQuerySet
 from .library import Asset
 

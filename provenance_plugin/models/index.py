@@ -40,7 +40,7 @@ class Descriptor(models.Model):
         return f"Descriptor {self.pk}"
 
 
-class Survey(models.Model):
+class StoredFeatures(models.Model):
     """A content's packed keypoints and outline. Any that is missing is made again from its preview."""
 
     content = models.OneToOneField(Content, models.CASCADE, primary_key=True, related_name="+")
@@ -50,7 +50,7 @@ class Survey(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return f"Survey {self.pk}"
+        return f"StoredFeatures {self.pk}"
 
 
 class SnapshotManager(models.Manager["SnapshotPart"]):

@@ -110,7 +110,7 @@ class Query(Job):
         return f"Query {self.pk}"
 
 
-class WorkerSighting(models.Model):
+class WorkerHeartbeat(models.Model):
     host = models.CharField(max_length=255)
     role = models.CharField(max_length=8)
     device = models.CharField(max_length=40)

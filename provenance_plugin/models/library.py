@@ -2,13 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import astuple, replace
+from dataclasses import asdict, astuple, replace
 from typing import Any, Self
 
-from django.db import models
+from django.apps import apps
+from django.db import models, router
 from django.utils import timezone
 
-from ..engine.records import Constraint, ConstraintKind, Credit, Declaration, Picture, Placement, Verdict
+from ..engine.core.records import (
+    Capture,
+    CorrectionKind,
+    CorrectionRule,
+    Credit,
+    Declaration,
+    Encoding,
+    FileInfo,
+    PairFacts,
+    Picture,
+    Placement,
+    Verdict,
+)
 from .jobs import Job, JobQuerySet, afresh
 
 
@@ -67,10 +80,16 @@ class Content(Job):
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.MATCHING)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
-    encoding = models.CharField(max_length=40)
+    length = models.PositiveBigIntegerField(null=True)
+    format = models.CharField(max_length=40)
+    jpeg_quality = models.PositiveSmallIntegerField(null=True)
+    bit_depth = models.PositiveSmallIntegerField(null=True)
+    capture = models.JSONField(default=dict)
     declaration = models.JSONField()
     creator = models.TextField(blank=True)
     notice = models.TextField(blank=True)
+    credit_line = models.TextField(blank=True)
+    usage_terms = models.TextField(blank=True)
 
     family = models.ForeignKey(Family, models.SET_NULL, null=True, related_name="contents")
     lineage = models.JSONField(null=True)  # its `Placement`, which names other contents by digest
@@ -92,26 +111,27 @@ class Content(Job):
             version=version,
             width=picture.size[0],
             height=picture.size[1],
-            encoding=picture.encoding,
-            declaration=astuple(picture.declaration),
-            creator=picture.credit.creator,
-            notice=picture.credit.notice,
+            length=picture.file.length,
+            declaration=astuple(picture.file.declaration),
+            capture=asdict(picture.file.capture),
+            **asdict(picture.file.encoding),
+            **asdict(picture.file.credit),
         )
 
     @property
     def credit(self) -> Credit:
-        return Credit(self.creator, self.notice)
+        return Credit(self.creator, self.notice, self.credit_line, self.usage_terms)
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.format, self.jpeg_quality, self.bit_depth)
+
+    def file_info(self) -> FileInfo:
+        declaration, capture = Declaration.from_json(self.declaration), Capture(**self.capture)
+        return FileInfo(self.digest, self.length, self.encoding, declaration, self.credit, capture)
 
     def picture(self, descriptor: bytes) -> Picture:
-        return Picture(
-            self.digest,
-            (self.width, self.height),
-            self.encoding,
-            bytes(self.preview.jpeg),
-            descriptor,
-            Declaration.from_json(self.declaration),
-            self.credit,
-        )
+        return Picture(self.file_info(), (self.width, self.height), bytes(self.preview.jpeg), descriptor)
 
     def placement(self) -> Placement:
         return _placement(self.digest, self.lineage)
@@ -171,6 +191,7 @@ class Match(models.Model):
     related = models.BooleanField()
     alignment = models.JSONField()
     evidence = models.BinaryField()
+    facts = models.JSONField(default=dict)
 
     class Meta:
         default_permissions = ()
@@ -191,6 +212,7 @@ class Match(models.Model):
             related=verdict.related,
             alignment=verdict.alignment,
             evidence=verdict.evidence,
+            facts=asdict(verdict.facts),
         )
 
     def verdict(self, a: str, b: str) -> Verdict:
@@ -202,6 +224,7 @@ class Match(models.Model):
             self.identical,
             tuple(self.alignment),
             bytes(self.evidence),
+            PairFacts.from_dict(self.facts),
         )
 
 
@@ -287,21 +310,22 @@ class Asset(Job):
 
     def instance(self) -> models.Model | None:
         """The host's row, if it is still there."""
-        from ..sources import sources
+        try:
+            model = apps.get_model(self.source.rpartition(".")[0])
+        except LookupError:
+            return None
+        return model._base_manager.using(router.db_for_write(model)).filter(pk=self.object_id).first()
 
-        source = sources().get(self.source)
-        return source.rows().filter(pk=self.object_id).first() if source else None
 
-
-class DecisionQuerySet(models.QuerySet["Decision"]):
+class CorrectionQuerySet(models.QuerySet["Correction"]):
     def in_force_on(self, digests: Any) -> Self:
         return self.filter(models.Q(a__in=digests) | models.Q(b__in=digests), undone_at=None)
 
 
-class Decision(models.Model):
-    """A stored `Constraint`. It names contents by digest, so it outlives rebuilds and new weights."""
+class Correction(models.Model):
+    """A stored `CorrectionRule`. It names contents by digest, so it outlives rebuilds and new weights."""
 
-    kind = models.CharField(max_length=16, choices=[(str(kind), str(kind)) for kind in ConstraintKind])
+    kind = models.CharField(max_length=16, choices=[(str(kind), str(kind)) for kind in CorrectionKind])
     a = models.CharField(max_length=64, db_index=True)
     b = models.CharField(max_length=64, db_index=True)
     by = models.TextField(blank=True)
@@ -310,15 +334,14 @@ class Decision(models.Model):
     undone_by = models.TextField(blank=True)
     undone_at = models.DateTimeField(null=True)
 
-    objects = DecisionQuerySet.as_manager()
+    objects = CorrectionQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
         ordering = ["pk"]
-        verbose_name = "correction"
 
     def __str__(self) -> str:
-        return f"Decision {self.pk}: {self.kind}"
+        return f"Correction {self.pk}: {self.kind}"
 
-    def constraint(self) -> Constraint:
-        return Constraint(ConstraintKind(self.kind), self.a, self.b)
+    def rule(self) -> CorrectionRule:
+        return CorrectionRule(CorrectionKind(self.kind), self.a, self.b)

@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from ..workspace.routes import outside_request_transactions
-from . import views
-from .base import Endpoint, documented
+from ..web.rest import views
+from ..web.rest.base import Endpoint, documented
+from ..web.workspace.routes import outside_request_transactions
 
 app_name = "provenance_api"
 

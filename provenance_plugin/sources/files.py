@@ -9,8 +9,8 @@ from typing import BinaryIO, cast
 
 from django.core.files.storage import FileSystemStorage, Storage
 
-from ..engine.errors import NotAPicture
-from ..engine.limits import check_length
+from ..engine.core.errors import NotAPicture
+from ..engine.media.limits import check_length
 
 _SMALL_BYTES = 8 << 20
 

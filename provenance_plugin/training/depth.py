@@ -8,14 +8,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..engine.hardware import best_device
 from ..engine.lineage.methods.paper import pixels_and_prnu
 from ..engine.networks.depth import DEPTH_NETWORKS, DepthNetwork
+from ..engine.runtime.device import best_device
 from .chance import pick
+from .encoders import reopen
 from .photos import Photos, load_photo
 from .recipes import TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, without
 from .run import Run
-from .saving import reopen
 from .trees import PAPER_SHAPES, depths_of, paper_sized, paper_tree
 
 TREES = 1500

@@ -8,16 +8,17 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..engine.hardware import best_device
-from ..engine.networks.descriptor import DIMENSIONS, Projection, descriptor_input, pool
+from ..engine.media.preview import descriptor_input
+from ..engine.networks.descriptor import DIMENSIONS, Projection, pool
 from ..engine.networks.mobilenet import MobileNet
 from ..engine.networks.weights import Weights
+from ..engine.runtime.device import best_device
 from .captures import infrared
 from .chance import pick
+from .encoders import reopen, save_jpeg
 from .photos import Photos, load_photo
 from .recipes import disguise
 from .run import Run
-from .saving import reopen, save_jpeg
 
 VIEWS = 16  # of each photograph; the first is unedited, and the last is infrared
 TEMPERATURE = 0.07

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
-from ..engine.records import Size
+from ..engine.core.records import Size
 from .chance import pick
 
 EditFunction = Callable[[Image.Image, Generator], Image.Image]

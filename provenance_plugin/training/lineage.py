@@ -8,9 +8,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from ..engine.hardware import best_device
-from ..engine.lineage.branching import best_parents
+from ..engine.lineage.arborescence import best_parents
 from ..engine.networks.lineage import LineageNetwork, Member
+from ..engine.runtime.device import best_device
 from .measured_trees import measured_trees
 from .run import Run
 from .tree_batches import Batch

@@ -9,11 +9,11 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from ..engine.decoding import decode
-from ..engine.describing import reduce
-from ..engine.lineage.evidence import FullPicture, measure
-from ..engine.matching.pair_view import Landmarks, find_lead, view_pair
-from ..engine.preview import open_preview
+from ..engine.evidence.pair import FullPicture, measure
+from ..engine.media.decode import decode
+from ..engine.media.preview import open_preview
+from ..engine.media.read import reduce
+from ..engine.registration.pair_view import LocalFeatures, propose_registrations, view_pair
 from .photos import Photos
 from .run import Run
 from .trees import (
@@ -45,12 +45,12 @@ def measure_tree(
         for file, preview in zip(tree.files, previews, strict=True)
     ]
     greys = [open_preview(preview, "L") for preview in previews]
-    landmarks = [Landmarks.of(grey) for grey in greys]
+    features = [LocalFeatures.of(grey) for grey in greys]
     evidence, repeats = {}, set()
     for a, b in combinations(range(len(full)), 2):
         if full[a].pixel_digest == full[b].pixel_digest:
             repeats.add(b)
-        lead = find_lead(landmarks[a], landmarks[b], similarity=1)
+        lead = propose_registrations(features[a], features[b], similarity=1)
         view = view_pair(greys[a], greys[b], lead) if lead else None
         if view and view.agreement > 0.3:
             evidence[a, b] = measure(full[a], full[b], view.alignment)

@@ -11,8 +11,8 @@ from pathlib import Path
 from numpy.random import Generator
 from PIL import Image
 
-from ..engine.decoding import decode, fit_within
-from ..engine.errors import ProvenanceError
+from ..engine.core.errors import ProvenanceError
+from ..engine.media.decode import decode, fit_within
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
 _HELD_OUT_ONE_IN = 8

@@ -16,9 +16,9 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ..engine.cores import core_count
-from ..engine.hardware import best_device, use_one_thread_per_call
 from ..engine.networks.weights import Weights, load_into
+from ..engine.runtime.cores import core_count
+from ..engine.runtime.device import best_device, use_one_thread_per_call
 from .photos import Photos
 
 T = TypeVar("T")

@@ -9,9 +9,9 @@ from PIL import Image, ImageOps
 from . import edits, templates
 from .captures import another_shot, infrared
 from .chance import pick
+from .encoders import reopen, save_copy, save_lossless, save_original
 from .photos import Group, Photos, load_photo
 from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
-from .saving import reopen, save_copy, save_lossless, save_original
 from .tables import Label
 from .trees import paper_sized
 

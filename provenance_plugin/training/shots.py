@@ -9,16 +9,16 @@ from PIL import Image, ImageEnhance
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..engine.hardware import best_device
 from ..engine.networks.shots import SeparateShots
+from ..engine.runtime.device import best_device
 from . import edits
 from .captures import from_a_tripod
 from .chance import pick
+from .encoders import save_original
 from .lineage import HELD_OUT_TREES, TREES
 from .measured_trees import measure_tree, measured_trees
 from .photos import Photos, load_master
 from .run import Run
-from .saving import save_original
 from .trees import Tree
 
 FRAME_PAIRS = 1500

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from ..engine.errors import ProvenanceError
+from ..engine.core.errors import ProvenanceError
 
 
 class Label(IntEnum):

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..engine.hardware import best_device
-from ..engine.lineage.branching import log_partition
+from ..engine.core.records import EDIT_KINDS
+from ..engine.lineage.arborescence import log_partition
 from ..engine.networks.lineage import DEPTHS, Scores
-from ..engine.records import EDIT_KINDS
+from ..engine.runtime.device import best_device
 from .measured_trees import MeasuredTree
 
 

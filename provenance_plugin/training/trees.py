@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from . import edits
 from .chance import pick
+from .encoders import reopen, save_copy, save_lossless, save_original
 from .photos import Photos, load_master, load_photo
 from .recipes import (
     EVERYDAY,
@@ -20,7 +21,6 @@ from .recipes import (
     Recipe,
     apply_recipe,
 )
-from .saving import reopen, save_copy, save_lossless, save_original
 
 # The phylogeny paper's six trees of five files, as lists of parents.
 PAPER_SHAPES = {

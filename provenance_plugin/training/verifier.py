@@ -11,16 +11,17 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..engine.describing import Describer, reduce, vector_of
-from ..engine.errors import UnreadablePicture
-from ..engine.hardware import best_device
-from ..engine.matching.pair_view import Landmarks, PairView, find_lead, merit, view_pair
+from ..engine.core.errors import UnreadablePicture
+from ..engine.core.records import TrunkName, Variant
+from ..engine.media.preview import open_preview
+from ..engine.media.read import reduce
 from ..engine.networks.descriptor import Projection
 from ..engine.networks.stccnn import STCCNN, network_inputs
 from ..engine.networks.trunks import HUB_REPOSITORIES
 from ..engine.networks.weights import Weights, load_into
-from ..engine.preview import open_preview
-from ..engine.records import TrunkName, Variant
+from ..engine.registration.pair_view import LocalFeatures, PairView, merit, propose_registrations, view_pair
+from ..engine.retrieval.describer import Describer, vector_of
+from ..engine.runtime.device import best_device
 from .descriptor import pooled_views
 from .photos import Photos
 from .run import Run
@@ -46,11 +47,13 @@ def _scene_examples(scene: Scene, weights: Weights, trunk: TrunkName, rng: Gener
     reduced = [reduce(io.BytesIO(file), "") for files in scene.captures for file in files]
     pictures = _describer(weights).pictures(reduced)
     greys = [open_preview(picture.preview, "L") for picture in pictures]
-    landmarks = [Landmarks.of(grey) for grey in greys]
+    features = [LocalFeatures.of(grey) for grey in greys]
     examples: list[Example] = []
     for pair in combinations(range(len(pictures)), 2):
         a, b = rng.permutation(pair)
-        lead = find_lead(landmarks[a], landmarks[b], float(vector_of(pictures[a]) @ vector_of(pictures[b])))
+        lead = propose_registrations(
+            features[a], features[b], float(vector_of(pictures[a]) @ vector_of(pictures[b]))
+        )
         if lead is None or (view := view_pair(greys[a], greys[b], lead)) is None:
             continue
         label = Label.DERIVATIVE if captures[a] == captures[b] else scene.between

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.engine.lineage.branching import best_parents, marginals
+from provenance_plugin.engine.lineage.arborescence import best_parents, marginals
 
 
 def every_tree(edges, roots):

@@ -4,8 +4,8 @@ import socket
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from provenance_plugin.engine.describing import reduce
-from provenance_plugin.engine.records import Credit, Declaration
+from provenance_plugin.engine.core.records import Credit, Declaration
+from provenance_plugin.engine.media.read import reduce
 from tests.credentials import signed
 from tests.pictures import lineage, opened, parents, photo, saved
 
@@ -23,7 +23,7 @@ def xmp(own, parent=None):
 
 
 def declaration(data):
-    return reduce(io.BytesIO(data), "").picture.declaration
+    return reduce(io.BytesIO(data), "").picture.file.declaration
 
 
 def entry(result, path):
@@ -149,4 +149,4 @@ def credited_in_xmp():
     ids=len,
 )
 def test_a_credit_reads_the_same_however_it_is_embedded(data):
-    assert reduce(io.BytesIO(data), "").picture.credit == Credit("Zoë Müller", "© 1931")
+    assert reduce(io.BytesIO(data), "").picture.file.credit == Credit("Zoë Müller", "© 1931")

@@ -12,11 +12,10 @@ import tifffile
 from PIL import ExifTags, Image, ImageCms
 from scipy.fft import dctn
 
-from provenance_plugin.engine import decoding
-from provenance_plugin.engine.decoding import decode
-from provenance_plugin.engine.decoding.jpeg_xl import declared_size
-from provenance_plugin.engine.decoding.pixel_limit import our_pixel_limit
-from provenance_plugin.engine.errors import UnreadablePicture
+from provenance_plugin.engine.core.errors import UnreadablePicture
+from provenance_plugin.engine.media.decode import decode
+from provenance_plugin.engine.media.jpeg_xl import declared_size
+from provenance_plugin.engine.media.pixel_limit import our_pixel_limit
 from tests.pictures import photo, saved
 
 UPRIGHT = photo("chelsea").crop((100, 50, 303, 201))
@@ -154,7 +153,7 @@ def test_a_large_picture_read_in_bands_is_the_same_picture(monkeypatch, mode, or
     )
     data = oriented(orientation, "JPEG" if mode == "CMYK" else "PNG", image)
     whole, small = decoded(data).image, decoded(data, reduce_to=100).image
-    monkeypatch.setattr(decoding, "LARGE_PIXELS", 0)
+    monkeypatch.setattr("provenance_plugin.engine.media.decode.LARGE_PIXELS", 0)
     assert distance(whole, decoded(data).image) == 0
     assert distance(small, decoded(data, reduce_to=100).image) < 2
 
@@ -208,7 +207,7 @@ def test_a_jpeg_2000_file_whose_tiles_have_one_part_more_than_they_declare():
 
 
 def test_loading_the_engine_registers_no_format_with_pillow():
-    script = "import provenance_plugin.engine.decoding, PIL.Image; assert 'HEIF' not in PIL.Image.OPEN"
+    script = "import provenance_plugin.engine.media.decode, PIL.Image; assert 'HEIF' not in PIL.Image.OPEN"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

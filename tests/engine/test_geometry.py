@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.engine.geometry import area, inverse, project, scaling, shape_of, shifting
-from provenance_plugin.engine.overlaps import UNIT_CORNERS, overlap
+from provenance_plugin.engine.core.geometry import area, inverse, project, scaling, shape_of, shifting
+from provenance_plugin.engine.core.overlaps import UNIT_CORNERS, overlap
 
 
 def turning(degrees):

@@ -3,9 +3,9 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.engine.lineage.grouping import group_into_families, group_into_trees
-from provenance_plugin.engine.matching.candidates import Shortlist
-from provenance_plugin.engine.records import Verdict
+from provenance_plugin.engine.core.records import Verdict
+from provenance_plugin.engine.lineage.groups import group_into_families, group_into_trees
+from provenance_plugin.engine.retrieval.candidates import Shortlist
 
 
 def copies(names):

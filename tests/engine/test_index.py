@@ -4,9 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.engine import index as index_module
-from provenance_plugin.engine.hardware import infer
-from provenance_plugin.engine.index import DescriptorIndex
+from provenance_plugin.engine.retrieval import index as index_module
+from provenance_plugin.engine.retrieval.index import DescriptorIndex
+from provenance_plugin.engine.runtime.device import infer
 
 
 def unit(vectors):

@@ -3,9 +3,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.drawing import Card, draw_forest
-from provenance_plugin.engine.kinship import Kinship, chain_between, kinship
-from provenance_plugin.engine.records import Credit, Placement
+from provenance_plugin.display.forest import Card, draw_forest
+from provenance_plugin.engine.core.kinship import Kinship, chain_between, kinship
+from provenance_plugin.engine.core.records import Credit, Placement
 
 
 @st.composite

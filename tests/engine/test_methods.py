@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 import torch
 
+from provenance_plugin.engine.core.records import TrunkName, Variant
+from provenance_plugin.engine.evidence.prnu import enhanced_prnu
 from provenance_plugin.engine.lineage.methods.paper import link_by_depth
 from provenance_plugin.engine.lineage.methods.spectral import spectral_clusters
-from provenance_plugin.engine.lineage.prnu import enhanced_prnu
-from provenance_plugin.engine.matching.pair_view import GEOMETRY_WIDTH, MAP_CHANNELS, MAP_SIDE, STREAM_SIDE
 from provenance_plugin.engine.networks.stccnn import STCCNN
-from provenance_plugin.engine.records import TrunkName, Variant
+from provenance_plugin.engine.registration.pair_view import (
+    GEOMETRY_WIDTH,
+    MAP_CHANNELS,
+    MAP_SIDE,
+    STREAM_SIDE,
+)
 from tests.pictures import photo
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from provenance_plugin.engine.geometry import project
-from provenance_plugin.engine.matching.keypoints import Detail, find_keypoints, register_by_keypoints
-from provenance_plugin.engine.overlaps import UNIT_CORNERS
+from provenance_plugin.engine.core.geometry import project
+from provenance_plugin.engine.core.overlaps import UNIT_CORNERS
+from provenance_plugin.engine.registration.keypoints import Detail, find_keypoints, register_by_keypoints
 from tests.pictures import photo
 
 

@@ -2,38 +2,38 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from provenance_plugin.engine.matching.keypoints import Registration
-from provenance_plugin.engine.matching.pair_view import Lead
-from provenance_plugin.engine.matching.screening import Glance, may_be_negative, screened
+from provenance_plugin.engine.registration.keypoints import Registration
+from provenance_plugin.engine.registration.pair_view import RegistrationCandidates
+from provenance_plugin.engine.registration.screen import Thumbnail, may_be_negative, screened
 from tests.pictures import photo
 
 CUP, CAT = photo("coffee"), photo("chelsea")
 
 
-def glance(image):
-    return Glance.of(image.convert("YCbCr"))
+def thumbnail(image):
+    return Thumbnail.of(image.convert("YCbCr"))
 
 
 def lead(alignment, inliers=5, edges=0.0):
-    return Lead((Registration(np.array(alignment, float), inliers=inliers),), 0, edges, 0.8)
+    return RegistrationCandidates((Registration(np.array(alignment, float), inliers=inliers),), 0, edges, 0.8)
 
 
 def test_a_weak_registration_passes_only_if_the_shapes_agree():
     into_the_corner = lead([[2, 0, -1], [0, 2, -1], [0, 0, 1]])
-    assert screened(into_the_corner, glance(CUP), glance(CUP.crop((300, 200, 600, 400))))
-    assert not screened(into_the_corner, glance(CUP), glance(CAT))
-    assert screened(lead(np.eye(3), inliers=40), glance(CUP), glance(CAT))
+    assert screened(into_the_corner, thumbnail(CUP), thumbnail(CUP.crop((300, 200, 600, 400))))
+    assert not screened(into_the_corner, thumbnail(CUP), thumbnail(CAT))
+    assert screened(lead(np.eye(3), inliers=40), thumbnail(CUP), thumbnail(CAT))
 
 
 @pytest.mark.parametrize("palette", [("black", "white"), ("navy", "yellow")])
 def test_edges_alone_suffice_only_against_a_single_band(palette):
     by_edges = lead(np.eye(3), inliers=0, edges=0.3)
-    assert screened(by_edges, glance(CUP), glance(ImageOps.colorize(CAT.convert("L"), *palette)))
-    assert not screened(by_edges, glance(CUP), glance(CAT))
+    assert screened(by_edges, thumbnail(CUP), thumbnail(ImageOps.colorize(CAT.convert("L"), *palette)))
+    assert not screened(by_edges, thumbnail(CUP), thumbnail(CAT))
 
 
 def test_negatives_are_tried_unless_the_tones_rule_them_out():
     crop = CUP.crop((60, 20, 500, 380))
-    assert may_be_negative(glance(CUP), glance(ImageOps.invert(crop)))
-    assert may_be_negative(glance(CUP), glance(ImageOps.invert(crop.convert("L"))))
-    assert not may_be_negative(glance(CUP), glance(crop))
+    assert may_be_negative(thumbnail(CUP), thumbnail(ImageOps.invert(crop)))
+    assert may_be_negative(thumbnail(CUP), thumbnail(ImageOps.invert(crop.convert("L"))))
+    assert not may_be_negative(thumbnail(CUP), thumbnail(crop))

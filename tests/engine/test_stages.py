@@ -5,7 +5,7 @@ import pytest
 import skimage.data
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from provenance_plugin.engine.errors import MissingWeights
+from provenance_plugin.engine.core.errors import MissingWeights
 from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import Weights
 from provenance_plugin.engine.result import as_json

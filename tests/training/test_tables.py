@@ -1,6 +1,6 @@
 import pytest
 
-from provenance_plugin.engine.errors import ProvenanceError
+from provenance_plugin.engine.core.errors import ProvenanceError
 from provenance_plugin.training.tables import Label, LabelledPair, read_pairs
 from tests.pictures import write_files
 

@@ -8,14 +8,14 @@ from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from provenance_plugin import api
-from provenance_plugin.access import Sight
-from provenance_plugin.cases import opening, reviewing
-from provenance_plugin.cases.visibility import visible_flags
-from provenance_plugin.exports import FORMATS
-from provenance_plugin.models import Case, Decision, Flag, FlagEvent, Report
+from provenance_plugin.models import Case, Correction, Flag, FlagEvent, Report
 from provenance_plugin.permissions import CORRECT, DECIDE
 from provenance_plugin.rest.urls import urlpatterns
-from provenance_plugin.workspace.routes import SECTIONS
+from provenance_plugin.services.cases import lifecycle, review
+from provenance_plugin.services.cases.visibility import visible_flags
+from provenance_plugin.services.exports import FORMATS
+from provenance_plugin.services.visibility import AssetVisibility
+from provenance_plugin.web.workspace.routes import SECTIONS
 from tests.gallery.models import Photo
 from tests.pictures import lineage, opened, saved
 
@@ -82,19 +82,19 @@ def subjects(photos, assets, drain, admin_user):
     case = api.protect(photos["crop.jpg"].image)
     api.protect(photos["master.jpg"].image)
     found = Case(kind=Case.Kind.FOUND, found_where="A poster", found_on=date(2020, 1, 1))
-    opening.open_with_exhibit(
+    lifecycle.open_with_exhibit(
         found, "poster.jpg", saved(opened(lineage()["small.webp"]).reduce(2)), by=admin_user
     )
     decision = api.decide(
         "parent", photos["master.jpg"].image, photos["crop.jpg"].image, reason="crop.jpg says so"
     )
     drain()
-    shown = visible_flags(list(Flag.objects.all()), Sight(None))
-    reviewing.decide(
+    shown = visible_flags(list(Flag.objects.all()), AssetVisibility(None))
+    review.decide(
         list(shown.values()),
         dict(Flag.objects.values_list("pk", "revision")),
         Flag.Outcome.LICENSED,
-        Sight(None),
+        AssetVisibility(None),
         admin_user,
         "",
     )
@@ -112,7 +112,7 @@ def subjects(photos, assets, drain, admin_user):
 
 def state():
     return [
-        list(model.objects.order_by("pk").values()) for model in (Case, Flag, FlagEvent, Report, Decision)
+        list(model.objects.order_by("pk").values()) for model in (Case, Flag, FlagEvent, Report, Correction)
     ]
 
 

@@ -6,10 +6,10 @@ from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 from PIL import ExifTags, Image
 
-from provenance_plugin import access, api
+from provenance_plugin import api
 from provenance_plugin.admin import filters
 from provenance_plugin.models import Asset, Flag, Match
-from provenance_plugin.workspace import panels
+from provenance_plugin.web.workspace import panels
 from tests.gallery.models import Photo
 from tests.pictures import lineage, opened, parents, saved
 
@@ -199,7 +199,7 @@ def test_ids_get_no_thousands_separator(upload, drain, admin_client, settings):
 
 
 def test_paging_passes_over_hidden_assets_and_repeats_none(upload, client, sign_in, monkeypatch):
-    monkeypatch.setattr(access, "PAGE_SIZE", 2)
+    monkeypatch.setattr("provenance_plugin.web.pagination.PAGE_SIZE", 2)
     for number in range(14):
         upload("a.jpg", b"bytes", title=f"photo-{number}", embargoed=number % 3 > 0)
     sign_in("view_lineage", "view_photo")

@@ -17,7 +17,7 @@ class WagtailProvenanceConfig(AppConfig):
         return ImageSource()
 
     def ready(self) -> None:
-        from ...workspace.frames import frames
-        from .frame import FRAME
+        from ...display.shells import shells
+        from .shell import SHELL
 
-        frames.insert(0, FRAME)
+        shells.insert(0, SHELL)

@@ -9,10 +9,10 @@ from wagtail import hooks
 from wagtail.admin.menu import Menu, MenuItem, SubmenuMenuItem
 
 from ...permissions import DECIDE, VIEW
-from ...workspace.desk import Desk
-from ...workspace.embedding import append_panels, render_panels
-from ...workspace.routes import SECTIONS, urls_of
-from .frame import FRAME
+from ...web.workspace.host_pages import append_panels, render_panels
+from ...web.workspace.request import WorkspaceRequest
+from ...web.workspace.routes import SECTIONS, urls_of
+from .shell import SHELL
 
 _EDIT_PAGE = "provenance_image_edit"
 _PAGES = (
@@ -27,7 +27,7 @@ _PAGES = (
 
 class _PermittedItem(MenuItem):  # type: ignore[misc]
     def __init__(self, label: str, page: str, icon: str, permission: str, order: int) -> None:
-        super().__init__(label, reverse(FRAME.prefix + page), icon_name=icon, order=order)
+        super().__init__(label, reverse(SHELL.prefix + page), icon_name=icon, order=order)
         self._permissions = [VIEW, permission]
 
     def is_shown(self, request: HttpRequest) -> bool:
@@ -45,15 +45,15 @@ def _edit_page(request: HttpRequest, image_id: int) -> HttpResponse:
     view, arguments, options = URLResolver(RoutePattern(""), others).resolve(f"images/{image_id}/")
     response = view(request, *arguments, **options)
     image = (getattr(response, "context_data", None) or {}).get("image")
-    if image and (panels := render_panels(Desk(request, FRAME), image)):
+    if image and (panels := render_panels(WorkspaceRequest(request, SHELL), image)):
         append_panels(response, panels, "provenance_plugin/wagtail/image_edit.html")
     return response
 
 
 def _urls() -> list[Any]:
-    sections = [path(f"{section}/", include(urls_of(section, FRAME))) for section in SECTIONS]
+    sections = [path(f"{section}/", include(urls_of(section, SHELL))) for section in SECTIONS]
     return [
-        path("provenance/", include((sections, FRAME.namespace))),
+        path("provenance/", include((sections, SHELL.namespace))),
         path("images/<int:image_id>/", _edit_page, name=_EDIT_PAGE),
     ]
 

@@ -1,1 +1,1 @@
-"""Which file was made from which: pair evidence, grouping, and the tree that fits them best."""
+"""From verdicts and corrections to families, trees and parents."""

@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..describing import vector_of
-from ..geometry import area, common_area, in_pixels, inverse, scaling, shifting, warp
-from ..overlaps import overlap
-from ..preview import open_preview
-from ..records import Component, Digest, Picture, Verdict
+from ..core.geometry import area, common_area, in_pixels, inverse, scaling, shifting, warp
+from ..core.overlaps import overlap
+from ..core.records import Component, Digest, Picture, Verdict
+from ..media.preview import open_preview
+from ..retrieval.describer import vector_of
 
 _LARGEST_PART = 0.85
 _ALIKE = 0.5  # in a large family, two versions of one picture may never have been compared

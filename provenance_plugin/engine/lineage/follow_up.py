@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from ..geometry import area, common_area
-from ..kinship import Placements, ancestors_of
-from ..library import Pair, pair_of
-from ..matching.candidates import ENOUGH_MATCHES
-from ..overlaps import overlap
-from ..records import Digest, Verdict
-from .evidence import OVERVIEW, directions_of
+from ..core.geometry import area, common_area
+from ..core.kinship import Placements, ancestors_of
+from ..core.library import Pair, pair_of
+from ..core.overlaps import overlap
+from ..core.records import Digest, Verdict
+from ..evidence.pair import OVERVIEW, directions_of
+from ..retrieval.candidates import ENOUGH_MATCHES
 
 _GENERATIONS = 4
 _SIBLINGS = 6

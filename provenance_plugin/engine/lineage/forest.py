@@ -1,46 +1,48 @@
-"""The third stage: from stored verdicts and decisions to forests. The order of the verdicts never matters."""
+"""From stored verdicts and corrections to forests. The order of the verdicts never matters."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import TypeVar
 
 import networkx as nx
 
-from ..constraints import consistent_subset
-from ..kinship import ancestors_of
-from ..records import Component, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
+from ..core.kinship import ancestors_of
+from ..core.records import Component, CorrectionRule, Digest, Picture, Placement, Verdict
 from .composites import find_components
+from .corrections import consistent_subset
 from .declared import declared_parents
-from .grouping import Group, family_bonds, group_into_families, group_into_trees, regroup, tree_bonds
+from .groups import (
+    Group,
+    by_group,
+    families_and_trees,
+    regroup,
+    tree_bonds,
+)
 from .methods.base import Method
 from .tree import grow_tree
-
-Pairwise = TypeVar("Pairwise", Verdict, Constraint)
 
 
 def rebuild_forests(
     method: Callable[[], Method],
     members: Sequence[Picture],
     verdicts: Sequence[Verdict],
-    constraints: Sequence[Constraint],
+    corrections: Sequence[CorrectionRule],
 ) -> dict[Digest, Placement]:
-    """`method` is called only if there is a family to work on. `constraints` are oldest first."""
+    """`method` is called only if there is a family to work on. `corrections` are oldest first."""
     pictures = {picture.digest: picture for picture in members}
     stand_ins = _stand_ins(pictures, verdicts)
     verdicts = _between_stand_ins(verdicts, stand_ins)
-    constraints = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in constraints])
+    corrections = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in corrections])
     components = find_components(pictures, verdicts)
-    families, trees = _group(sorted(set(stand_ins.values())), verdicts, constraints, components)
+    families, trees = families_and_trees(sorted(set(stand_ins.values())), verdicts, corrections, components)
     if clusters := _own_clusters(method, families, pictures):
-        trees = regroup(clusters, tree_bonds(constraints, components))
+        trees = regroup(clusters, tree_bonds(corrections, components))
 
     family_of = {digest: family[0] for family in families for digest in family}
     declared: dict[Digest, list[Digest]] = {}
     for family in families:
         declared |= declared_parents([pictures[digest] for digest in family])
-    measured, decided = _by_group(trees, [v for v in verdicts if v.evidence]), _by_group(trees, constraints)
+    measured, decided = by_group(trees, [v for v in verdicts if v.evidence]), by_group(trees, corrections)
     placements = {}
     for tree in trees:
         first, files = tree[0], [pictures[digest] for digest in tree]
@@ -51,27 +53,11 @@ def rebuild_forests(
             placements.update(zip(tree, grown, strict=True))
 
     _note_declarations(placements, declared)
-    _note_components(placements, components, constraints)
+    _note_components(placements, components, corrections)
     for digest, stand_in in stand_ins.items():
         if digest != stand_in:
             placements[digest] = Placement(family_of[stand_in], placements[stand_in].root, stand_in=stand_in)
     return placements
-
-
-def _group(
-    digests: Sequence[Digest],
-    verdicts: Sequence[Verdict],
-    constraints: Sequence[Constraint],
-    components: Mapping[Digest, Sequence[Component]],
-) -> tuple[list[Group], list[Group]]:
-    """Families, and trees."""
-    kinship = family_bonds(constraints, components)
-    if any(constraint.kind == ConstraintKind.UNRELATED for constraint in constraints):
-        # Part the families first, or a tree could grow across two that people have set apart.
-        sides = group_into_families([(digest,) for digest in digests], verdicts, kinship)
-        verdicts = list(chain(*_by_group(sides, verdicts).values()))
-    trees = group_into_trees(digests, verdicts, tree_bonds(constraints, components))
-    return group_into_families(trees, verdicts, kinship), trees
 
 
 def _note_declarations(placements: dict[Digest, Placement], declared: Mapping[Digest, list[Digest]]) -> None:
@@ -85,9 +71,9 @@ def _note_declarations(placements: dict[Digest, Placement], declared: Mapping[Di
 def _note_components(
     placements: dict[Digest, Placement],
     components: Mapping[Digest, Sequence[Component]],
-    constraints: Sequence[Constraint],
+    corrections: Sequence[CorrectionRule],
 ) -> None:
-    dismissed = {frozenset((constraint.a, constraint.b)) for constraint in constraints}
+    dismissed = {frozenset((correction.a, correction.b)) for correction in corrections}
     for composite, parts in components.items():
         apart = (part for part in parts if placements[part.donor].family != placements[composite].family)
         kept = tuple(part for part in apart if frozenset((part.donor, composite)) not in dismissed)
@@ -107,22 +93,12 @@ def _own_clusters(
     return [*clusters.values(), *alone] if clusters else []
 
 
-def _by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
-    """Those with both ends in one group, under its first digest."""
-    leader = {digest: group[0] for group in groups for digest in group}
-    inside = defaultdict(list)
-    for item in items:
-        if item.a in leader and leader[item.a] == leader.get(item.b):
-            inside[leader[item.a]].append(item)
-    return inside
-
-
 def _stand_ins(pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Digest]:
     """One file speaks for all that have its pixels: a JPEG if there is one, as its tables are evidence."""
     twins = nx.Graph((verdict.a, verdict.b) for verdict in verdicts if verdict.identical)
     stand_ins = {digest: digest for digest in pictures}
     for stack in nx.connected_components(twins):
-        chosen = min(stack, key=lambda digest: (not pictures[digest].encoding.startswith("JPEG at"), digest))
+        chosen = min(stack, key=lambda digest: (not pictures[digest].file.encoding.jpeg_quality, digest))
         stand_ins.update(dict.fromkeys(stack, chosen))
     return stand_ins
 

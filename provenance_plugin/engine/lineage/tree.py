@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..records import RAW, Caveat, Constraint, ConstraintKind, Digest, Picture, Placement, Verdict
-from .branching import best_parents, marginals
+from ..core.records import RAW, Caveat, CorrectionKind, CorrectionRule, Digest, Picture, Placement, Verdict
+from ..evidence.pair import directions_of
+from .arborescence import best_parents, marginals
 from .declared import with_declarations
-from .edit_words import describe_edits
-from .evidence import directions_of
+from .edits import describe_edits
 from .methods.base import Edge, Method, TreeScores
 
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
-_UNMEASURED = -14.0  # the score of an edge that only a decision makes possible
+_UNMEASURED = -14.0  # the score of an edge that only a correction makes possible
 
 
 def measured_edges(
@@ -34,19 +34,19 @@ def grow_tree(
     family: Digest,
     tree: Sequence[Picture],
     verdicts: Sequence[Verdict],
-    constraints: Sequence[Constraint],
+    corrections: Sequence[CorrectionRule],
     declared: dict[Digest, list[Digest]],
 ) -> Iterator[Placement]:
-    """A placement for each picture, in order. `verdicts` and `constraints` are those inside the tree."""
+    """A placement for each picture, in order. `verdicts` and `corrections` are those inside the tree."""
     evidence, alignments = measured_edges(tree, verdicts)
     scores = method.score(tree, evidence)
     if scores.calibrated:
         scores = _with_sensor_data_first(with_declarations(scores, tree, declared), tree)
-    scores = _constrained(scores, tree, constraints)
+    scores = _constrained(scores, tree, corrections)
     parents = best_parents(scores.edges, scores.roots)
     chances, root_chances = marginals(scores.edges, scores.roots)
     root = tree[parents.index(None)].digest
-    decided = {c.b for c in constraints if c.kind in (ConstraintKind.ORIGINAL, ConstraintKind.PARENT)}
+    decided = {c.b for c in corrections if c.kind in (CorrectionKind.ORIGINAL, CorrectionKind.PARENT)}
 
     for child, (picture, parent) in enumerate(zip(tree, parents, strict=True)):
         place = Placement(family, root, has_children=child in parents, decided=picture.digest in decided)
@@ -72,26 +72,26 @@ def grow_tree(
 
 def _with_sensor_data_first(scores: TreeScores, tree: Sequence[Picture]) -> TreeScores:
     """No editor saves camera RAW, although our rendering of one can look like a child of the camera's own."""
-    raw = np.array([picture.encoding == RAW for picture in tree])
+    raw = np.array([picture.file.encoding.format == RAW for picture in tree])
     return replace(scores, edges=scores.edges + _UNMEASURED * np.outer(~raw, raw))
 
 
 def _constrained(
-    scores: TreeScores, tree: Sequence[Picture], constraints: Sequence[Constraint]
+    scores: TreeScores, tree: Sequence[Picture], corrections: Sequence[CorrectionRule]
 ) -> TreeScores:
     number = {picture.digest: index for index, picture in enumerate(tree)}
-    decisions = [(constraint.kind, number[constraint.a], number[constraint.b]) for constraint in constraints]
+    rules = [(correction.kind, number[correction.a], number[correction.b]) for correction in corrections]
     edges, roots = scores.edges.copy(), scores.roots.copy()
-    # Opening every edge at a decided file guarantees that some tree meets all the decisions.
-    for _, a, b in decisions:
+    # Opening every edge at a decided file guarantees that some tree meets all the corrections.
+    for _, a, b in rules:
         for line in (edges[a], edges[b], edges[:, a], edges[:, b]):
             np.maximum(line, _UNMEASURED - 3, out=line)
         edges[[a, b], [b, a]] = np.maximum(edges[[a, b], [b, a]], _UNMEASURED)
     np.fill_diagonal(edges, -np.inf)
-    for kind, a, b in decisions:
+    for kind, a, b in rules:
         others = np.arange(len(tree)) != a
-        if kind == ConstraintKind.ORIGINAL:
+        if kind == CorrectionKind.ORIGINAL:
             roots[others] = -np.inf
-        elif kind == ConstraintKind.PARENT:
+        elif kind == CorrectionKind.PARENT:
             roots[b] = edges[others, b] = -np.inf
     return replace(scores, edges=edges, roots=roots)

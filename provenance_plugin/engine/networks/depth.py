@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import ChebConv, GCNConv, HypergraphConv
 
-from ..records import MethodName
+from ..core.records import MethodName
 
 SIDE = 96
 DEPTHS = 5  # the deepest of the paper's training shapes

@@ -1,24 +1,15 @@
 """The descriptor: statistics of a frozen trunk, projected so that copies land close together."""
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..preview import content_box
 from .mobilenet import STAGE_WIDTHS, MobileNet
 from .standardised import Standardised
 
-INPUT_SIDE = 160
 DIMENSIONS = 256
 POOLED_WIDTH = 2 * sum(STAGE_WIDTHS[2:-1]) + STAGE_WIDTHS[-1]
 _IMAGENET_LEVELS = ((123.7, 116.3, 103.5), (58.4, 57.1, 57.4))  # the mean and spread of each channel
-
-
-def descriptor_input(image: Image.Image) -> np.ndarray:
-    """An RGB picture -> (INPUT_SIDE, INPUT_SIDE, 3) uint8."""
-    return np.asarray(image.resize((INPUT_SIDE, INPUT_SIDE), Image.Resampling.BILINEAR, content_box(image)))
 
 
 def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..lineage.evidence import EVIDENCE_WIDTH
-from ..records import EDIT_KINDS
+from ..core.records import EDIT_KINDS
+from ..evidence.pair import EVIDENCE_WIDTH
 from .standardised import Standardised
 
 DEPTHS = 5  # the last stands for all deeper ones

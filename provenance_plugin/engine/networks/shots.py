@@ -6,7 +6,7 @@ In a preview they look the same. At full resolution, copies share their sensor n
 import torch
 from torch import Tensor, nn
 
-from ..lineage.evidence import EVIDENCE_WIDTH
+from ..evidence.pair import EVIDENCE_WIDTH
 from .standardised import Standardised
 
 

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..matching.pair_view import GEOMETRY_WIDTH, MAP_CHANNELS, PairView
-from ..preview import open_preview
-from ..records import TrunkName, Variant
+from ..core.records import TrunkName, Variant
+from ..media.preview import open_preview
+from ..registration.pair_view import GEOMETRY_WIDTH, MAP_CHANNELS, PairView
 from .trunks import build_trunk, normalised_conv
 from .weights import load_into, metadata_of
 

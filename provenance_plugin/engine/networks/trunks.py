@@ -8,8 +8,8 @@ from pathlib import Path
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..matching.pair_view import MAP_SIDE
-from ..records import TrunkName
+from ..core.records import TrunkName
+from ..registration.pair_view import MAP_SIDE
 from .weights import load_into
 
 HUB_REPOSITORIES = {TrunkName.RESNET34: "timm/resnet34.a1_in1k", TrunkName.VGG16: "timm/vgg16.tv_in1k"}

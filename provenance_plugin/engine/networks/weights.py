@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import MissingWeights
-from ..records import MethodName
+from ..core.errors import MissingWeights
+from ..core.records import MethodName
 
 if TYPE_CHECKING:
     from torch import nn

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from ...repairing import repair
-from ...waking import wake_workers
+from ...queue.dispatch import wake_workers
+from ...queue.repair import repair
 
 
 class Command(BaseCommand):

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from ...access import Sight
-from ...exports import FORMATS, collect
 from ...models import Family
-from ...status import count_unanalysed
+from ...queue.status import count_unanalysed
+from ...services.exports import FORMATS, collect
+from ...services.visibility import AssetVisibility
 
 
 class Command(BaseCommand):
@@ -23,4 +23,4 @@ class Command(BaseCommand):
             self.stderr.write(
                 f"{unfinished} files are not fully analysed yet; provenance_scan finishes them."
             )
-        self.stdout.write(FORMATS[format].write(collect(Sight(None), family)))
+        self.stdout.write(FORMATS[format].write(collect(AssetVisibility(None), family)))

@@ -6,14 +6,14 @@ from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from ...conf import config
-from ...engine.errors import ProvenanceError
-from ...engine.records import MethodName
+from ...engine.core.errors import ProvenanceError
+from ...engine.core.records import MethodName
 from ...models import Asset, Content, Generation, Notice
-from ...pipeline import start_worker
-from ...scanning import differences, queue, retry_failures
+from ...queue.dispatch import has_broker, wake_workers
+from ...queue.scan import differences, queue, retry_failures
+from ...queue.status import Health, count_assets
 from ...sources import field_sources
-from ...status import Health, count_assets
-from ...waking import has_broker, wake_workers
+from ...worker import start_worker
 
 _POLL_SECONDS = 0.5
 _RECOUNT_SECONDS = 2

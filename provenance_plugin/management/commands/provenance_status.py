@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 
 from ...models import Asset, Family, Notice, Standing
-from ...status import Health, count_assets, failing_assets, pending_since
+from ...queue.status import Health, count_assets, failing_assets, pending_since
 
 _FAILURES_IN_JSON = 100
 _WARNING, _CRITICAL = 1, 2  # as monitoring systems read them

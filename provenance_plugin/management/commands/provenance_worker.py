@@ -11,8 +11,8 @@ import django
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error, connections
 
-from ...engine.errors import ProvenanceError
-from ...waking import Role
+from ...engine.core.errors import ProvenanceError
+from ...queue.dispatch import Role
 
 _POLL_SECONDS = 0.025
 _POLLS_IN_A_NAP = 6
@@ -78,7 +78,7 @@ def _nap() -> None:
 
 def _start(role: Role) -> Any:
     try:
-        from ...pipeline import start_worker
+        from ...worker import start_worker
 
         worker = start_worker(role)
         worker.warm_up()

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ...engine.describing import vector_of
-from ...engine.errors import ProvenanceError
+from ...engine.core.errors import ProvenanceError
+from ...engine.core.library import Candidate, PictureCache, pair_of
+from ...engine.core.records import Verdict
 from ...engine.folder import FolderLibrary, opener_for
-from ...engine.library import Fetched, pair_of
-from ...engine.matching.candidates import Candidate
-from ...engine.records import Verdict
+from ...engine.retrieval.describer import vector_of
 from ...engine.stages import Engine
 from ..tables import Label, LabelledPair
 
@@ -76,7 +75,7 @@ def _verdicts(pairs: Sequence[LabelledPair], engine: Engine) -> list[Verdict]:
     candidates = {
         (a, b): Candidate(float(vectors[a] @ vectors[b]), is_nearest=True) for a, b in ends if a != b
     }
-    found = engine.verify(candidates, Fetched(library))
+    found = engine.verify(candidates, PictureCache(library))
     return [found.get((a, b), Verdict(a, b, derivative=float(a == b), same_scene=0)) for a, b in ends]
 
 

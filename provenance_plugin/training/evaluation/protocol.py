@@ -14,15 +14,15 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from ...engine.core.records import Digest, MethodName, Picture, Verdict
 from ...engine.folder import FolderLibrary
-from ...engine.lineage.branching import best_parents, marginals
+from ...engine.lineage.arborescence import best_parents, marginals
 from ...engine.lineage.forest import rebuild_forests
 from ...engine.lineage.methods import load_method
 from ...engine.lineage.methods.paper import clustering_features
 from ...engine.lineage.methods.spectral import spectral_clusters
 from ...engine.lineage.tree import measured_edges
 from ...engine.networks.weights import Weights
-from ...engine.records import Digest, MethodName, Picture, Verdict
 from ...engine.stages import Engine
 from ..captures import another_shot
 from ..chance import pick

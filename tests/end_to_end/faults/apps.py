@@ -40,15 +40,15 @@ def trap(owner, attribute, stage):
 
 @cache
 def set_traps():
-    from provenance_plugin.engine import describing
+    from provenance_plugin.engine.media import read
     from provenance_plugin.engine.stages import Engine
-    from provenance_plugin.pipeline import notifying, placing
+    from provenance_plugin.worker import notify, rebuild
 
     for stage in ("describe", "match", "rebuild"):
         trap(Engine, stage, stage)
-    trap(placing, "review_cases_around", "store")  # inside the transaction, with its flags raised
-    trap(notifying, "_payload", "notify")
-    decode = describing.decode
+    trap(rebuild, "review_cases_around", "store")  # inside the transaction, with its flags raised
+    trap(notify, "_payload", "notify")
+    decode = read.decode
 
     def poisoned(file, **options):
         file.seek(0)
@@ -59,7 +59,7 @@ def set_traps():
             time.sleep(3600)
         return decode(file, **options)
 
-    describing.decode = poisoned
+    read.decode = poisoned
 
 
 def log_analysis(asset, **kwargs):
@@ -71,8 +71,8 @@ class FaultsConfig(AppConfig):
     name = "tests.end_to_end.faults"
 
     def ready(self):
-        from provenance_plugin import pipeline, signals
+        from provenance_plugin import signals, worker
 
-        start_worker = pipeline.start_worker
-        pipeline.start_worker = lambda *role: set_traps() or start_worker(*role)
+        start_worker = worker.start_worker
+        worker.start_worker = lambda *role: set_traps() or start_worker(*role)
         signals.analysed.connect(log_analysis)

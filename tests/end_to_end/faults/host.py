@@ -7,12 +7,12 @@ from django.db import close_old_connections, transaction
 
 from django_app.library.models import Picture
 from provenance_plugin import api
-from provenance_plugin.access import Sight
-from provenance_plugin.cases import reviewing
-from provenance_plugin.cases.visibility import visible_flags
-from provenance_plugin.exports import collect
-from provenance_plugin.models import Asset, Case, Content, Decision, Flag, Notice
-from provenance_plugin.waking import Role, wake_workers
+from provenance_plugin.models import Asset, Case, Content, Correction, Flag, Notice
+from provenance_plugin.queue.dispatch import Role, wake_workers
+from provenance_plugin.services.cases import review
+from provenance_plugin.services.cases.visibility import visible_flags
+from provenance_plugin.services.exports import collect
+from provenance_plugin.services.visibility import AssetVisibility
 
 
 def perform(name, arguments):
@@ -44,7 +44,7 @@ def delete(name):
 
 
 def clear():
-    for model in (Case, Decision, Picture):
+    for model in (Case, Correction, Picture):
         model.objects.all().delete()
 
 
@@ -58,9 +58,14 @@ def set_parent(parent, child):
 
 def license_flags():
     flags = list(Flag.objects.all())
-    shown = list(visible_flags(flags, Sight(None)).values())
-    reviewing.decide(
-        shown, {flag.pk: flag.revision for flag in flags}, Flag.Outcome.LICENSED, Sight(None), None, ""
+    shown = list(visible_flags(flags, AssetVisibility(None)).values())
+    review.decide(
+        shown,
+        {flag.pk: flag.revision for flag in flags},
+        Flag.Outcome.LICENSED,
+        AssetVisibility(None),
+        None,
+        "",
     )
 
 
@@ -83,7 +88,7 @@ def is_idle():
 
 
 def state():
-    result = collect(Sight(None)).result
+    result = collect(AssetVisibility(None)).result
     for image in result["images"]:
         image |= {key: image[key] and image[key].rpartition("/")[2] for key in ("path", "parent")}
     flags = Flag.objects.filter(withdrawn_at=None).select_related("asset")

@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from tqdm import tqdm
 
 from provenance_plugin import api
-from provenance_plugin.engine.files import files_under
+from provenance_plugin.engine.media.files import files_under
 
 from ...models import Collection, Picture
 

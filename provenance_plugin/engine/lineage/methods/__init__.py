@@ -1,7 +1,7 @@
-"""Ways to score a tree's edges. They share one decoder, so people's decisions bind them all."""
+"""Ways to score a tree's edges. They share one decoder, so people's corrections bind them all."""
 
+from ...core.records import MethodName
 from ...networks.weights import Weights
-from ...records import MethodName
 from .base import Method
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...records import Picture
+from ...core.records import Picture
 
 Edge = tuple[int, int]  # parent and child, as positions in the tree's list of pictures
 Evidence = Mapping[Edge, np.ndarray]  # each edge is followed by its reverse
@@ -22,7 +22,7 @@ class TreeScores:
     def of_tree(
         cls, parents: Sequence[int | None], root_ranks: np.ndarray, evidence: Evidence
     ) -> "TreeScores":
-        """Scores under which `parents` is the best tree, unless a decision rules it out."""
+        """Scores under which `parents` is the best tree, unless a correction rules it out."""
         edges = np.full((len(parents), len(parents)), -np.inf)
         for edge in evidence:
             edges[edge] = -8

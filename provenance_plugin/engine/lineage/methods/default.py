@@ -3,9 +3,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from ...core.records import EDIT_KINDS, Picture
 from ...networks.lineage import LineageNetwork
 from ...networks.weights import Weights, load_into
-from ...records import EDIT_KINDS, Picture
 from .base import Evidence, Method, TreeScores
 
 
@@ -19,7 +19,7 @@ class DefaultMethod(Method):
     @torch.no_grad()
     def score(self, tree: Sequence[Picture], evidence: Evidence) -> TreeScores:
         edges = np.full((len(tree), len(tree)), -np.inf)
-        if not evidence:  # only people's decisions hold this tree together
+        if not evidence:  # only people's corrections hold this tree together
             return TreeScores(edges, np.zeros(len(tree)), calibrated=True)
         ends = np.array(list(evidence)).T
         scores = self._network(

@@ -3,8 +3,8 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
-from ...records import Picture
-from ..evidence import dissimilarity
+from ...core.records import Picture
+from ...evidence.pair import dissimilarity
 from .base import Evidence, Method, TreeScores
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from PIL import Image
 
-from ...describing import vector_of
+from ...core.records import MethodName, Picture
+from ...evidence.prnu import enhanced_prnu
+from ...media.preview import open_preview
 from ...networks.depth import DEPTH_NETWORKS, SIDE, squared_distances
 from ...networks.weights import Weights, load_into
-from ...preview import open_preview
-from ...records import MethodName, Picture
-from ..prnu import enhanced_prnu
+from ...retrieval.describer import vector_of
 from .base import Evidence, Method, TreeScores
 from .spectral import spectral_clusters
 

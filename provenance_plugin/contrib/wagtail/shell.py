@@ -1,0 +1,3 @@
+from ...display.shells import AdminShell
+
+SHELL = AdminShell("provenance_wagtail", "provenance_plugin/wagtail/shell.html")

@@ -1,0 +1,1 @@
+"""Turns stored facts into words, layouts and links."""

@@ -1,0 +1,45 @@
+class ProvenanceError(Exception):
+    """Base of every error that Provenance raises on purpose. The message is meant for users."""
+
+
+class UnreadablePicture(ProvenanceError):
+    """The file's bytes cannot be analysed, and trying again will not help."""
+
+
+class NotAPicture(UnreadablePicture):
+    """The file is in no picture format that we know: a video, say, or a document."""
+
+
+class MissingWeights(ProvenanceError):
+    """A network's trained weights could not be loaded."""
+
+
+class Contradiction(ProvenanceError):
+    """A correction cannot hold together with those made before it."""
+
+
+class NotAnalysed(ProvenanceError):
+    """A correction is about a file's content, which is not known yet."""
+
+
+class NoWorker(ProvenanceError):
+    """A question about a picture got no answer, which says nothing of whether it has a match."""
+
+
+class FileChanged(ProvenanceError):
+    """A file that was read earlier is gone, or holds other bytes now."""
+
+    def __init__(self, digest: str) -> None:
+        super().__init__("a file was replaced or removed while it was being analysed")
+        self.digest = digest
+
+
+def reason_for(error: BaseException) -> str:
+    """Why a file was not analysed, for users. An OSError's own text would give away server paths."""
+    if isinstance(error, ProvenanceError):
+        return str(error)
+    if isinstance(error, FileNotFoundError):
+        return "the file is missing from its storage"
+    if isinstance(error, OSError) and error.strerror:
+        return f"could not be read: {error.strerror}"
+    return f"could not be analysed: {type(error).__name__}: {error}"

@@ -1,0 +1,1 @@
+"""What two files' own pixels show about how they are related."""

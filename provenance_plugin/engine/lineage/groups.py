@@ -1,0 +1,182 @@
+"""Gathers pictures into trees, and trees into families, by weighing all the verdicts between them."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, combinations
+from typing import TypeVar
+
+import numpy as np
+
+from ..core.records import (
+    JOINS_A_FAMILY,
+    JOINS_A_TREE,
+    Component,
+    CorrectionKind,
+    CorrectionRule,
+    Digest,
+    Verdict,
+)
+from .spectral_order import spectral_order
+
+Group = tuple[Digest, ...]  # sorted
+Pairwise = TypeVar("Pairwise", Verdict, CorrectionRule)
+Link = tuple[Digest, Digest, float]
+
+# All in log-odds.
+_PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
+_MOST_FOR = 7.0
+_MOST_AGAINST = 3.0
+# Each of these outweighs any number of those before it.
+_DONOR = -1e6
+_DECIDED = 1e12
+_NEVER = -math.inf
+
+
+def families_and_trees(
+    digests: Sequence[Digest],
+    verdicts: Sequence[Verdict],
+    corrections: Sequence[CorrectionRule],
+    components: Mapping[Digest, Sequence[Component]],
+) -> tuple[list[Group], list[Group]]:
+    """Families, and trees."""
+    kinship = family_bonds(corrections, components)
+    if any(correction.kind == CorrectionKind.UNRELATED for correction in corrections):
+        # Part the families first, or a tree could grow across two that people have set apart.
+        sides = group_into_families([(digest,) for digest in digests], verdicts, kinship)
+        verdicts = list(chain(*by_group(sides, verdicts).values()))
+    trees = group_into_trees(digests, verdicts, tree_bonds(corrections, components))
+    return group_into_families(trees, verdicts, kinship), trees
+
+
+def by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
+    """Those with both ends in one group, under its first digest."""
+    leader = {digest: group[0] for group in groups for digest in group}
+    inside = defaultdict(list)
+    for item in items:
+        if item.a in leader and leader[item.a] == leader.get(item.b):
+            inside[leader[item.a]].append(item)
+    return inside
+
+
+def group_into_trees(
+    digests: Iterable[Digest], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
+) -> list[Group]:
+    def weight(verdict: Verdict) -> float:
+        # "Unrelated" between two copies usually means that registration failed, which proves little.
+        return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
+
+    links = [(verdict.a, verdict.b, weight(verdict)) for verdict in verdicts]
+    merged = _agglomerate([(digest,) for digest in digests], [*bonds, *links], JOINS_A_TREE)
+    tree_of = {digest: tree for tree in merged for digest in tree}
+    inside: dict[Digest, list[Link]] = defaultdict(list)
+    for a, b, odds in sorted([*bonds, *links]):
+        if a in tree_of and tree_of[a] is tree_of.get(b):
+            inside[tree_of[a][0]].append((a, b, odds))
+    return sorted(part for tree in merged for part in _split(tree, inside[tree[0]]))
+
+
+def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
+    """Files that join one at a time can fuse two trees that would never have merged whole."""
+    if len(tree) < 4:
+        return [tree]
+    number = {digest: index for index, digest in enumerate(tree)}
+    odds = np.zeros((len(tree), len(tree)))
+    for a, b, weight in links:
+        if a in number and b in number and a != b:
+            odds[[number[a], number[b]], [number[b], number[a]]] += weight
+    order = spectral_order(np.where(odds > 0, 1 + _MOST_FOR - odds.clip(max=_MOST_FOR), np.inf))
+    # What crosses each cut of that order: each file adds its links forwards, and ends those backwards.
+    ordered = odds[np.ix_(order, order)]
+    across = np.cumsum(np.triu(ordered).sum(1) - np.tril(ordered).sum(1))
+    surplus, cut = min(
+        (across[size - 1] - _needed(JOINS_A_TREE, size, len(tree) - size), size)
+        for size in range(2, len(tree) - 1)
+    )
+    if surplus > 0:
+        return [tree]
+    sides = (tuple(sorted(tree[index] for index in side)) for side in (order[:cut], order[cut:]))
+    return [part for side in sides for part in _split(side, links)]
+
+
+def _needed(least: float, *sizes: int) -> float:
+    """The log-odds that join groups of these sizes, where a lone picture needs the probability `least`."""
+    return _log_odds(least) + _PER_DOUBLING * math.log2(min(sizes))
+
+
+def group_into_families(
+    trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
+) -> list[Group]:
+    links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
+    return _agglomerate(trees, [*bonds, *links], JOINS_A_FAMILY)
+
+
+def regroup(clusters: Sequence[Group], bonds: Sequence[Link]) -> list[Group]:
+    """Another method's clusters, changed no more than the bonds require."""
+    links = [(cluster[0], other, _MOST_FOR) for cluster in clusters for other in cluster[1:]]
+    return _agglomerate(
+        [(digest,) for cluster in clusters for digest in cluster], [*bonds, *links], JOINS_A_TREE
+    )
+
+
+def tree_bonds(
+    corrections: Sequence[CorrectionRule], components: Mapping[Digest, Sequence[Component]]
+) -> list[Link]:
+    originals = sorted(
+        {correction.a for correction in corrections if correction.kind == CorrectionKind.ORIGINAL}
+    )
+    rivals = [(a, b, _NEVER) for a, b in combinations(originals, 2)]
+    return rivals + _bonds(
+        corrections, components, apart={CorrectionKind.UNRELATED, CorrectionKind.SEPARATE_SHOTS}
+    )
+
+
+def family_bonds(
+    corrections: Sequence[CorrectionRule], components: Mapping[Digest, Sequence[Component]]
+) -> list[Link]:
+    return _bonds(corrections, components, apart={CorrectionKind.UNRELATED})
+
+
+def _bonds(
+    corrections: Sequence[CorrectionRule],
+    components: Mapping[Digest, Sequence[Component]],
+    apart: set[CorrectionKind],
+) -> list[Link]:
+    decided = [(c.a, c.b, _NEVER if c.kind in apart else _DECIDED) for c in corrections]
+    return decided + [
+        (part.donor, composite, _DONOR) for composite, parts in components.items() for part in parts
+    ]
+
+
+def _log_odds(probability: float) -> float:
+    # Rounded, so that the last bits of one machine's arithmetic do not break a tie.
+    return round(min(math.log(max(probability, 1e-9) / max(1 - probability, 1e-9)), _MOST_FOR), 2)
+
+
+def _agglomerate(start: Sequence[Group], links: Iterable[Link], least: float) -> list[Group]:
+    """Keep merging the two groups whose links add up to most, while that is enough."""
+    groups = {group[0]: group for group in start}
+    leader = {digest: group[0] for group in start for digest in group}
+    totals: dict[Digest, dict[Digest, float]] = {name: defaultdict(float) for name in groups}
+    for a, b, weight in sorted(links):
+        if a in leader and b in leader and leader[a] != leader[b]:
+            totals[leader[a]][leader[b]] += weight
+            totals[leader[b]][leader[a]] += weight
+
+    def offer(a: Digest, b: Digest) -> tuple[float, Digest, Digest]:
+        return _needed(least, len(groups[a]), len(groups[b])) - totals[a][b], min(a, b), max(a, b)
+
+    offers = sorted(offer(a, b) for a in totals for b in totals[a] if a < b)
+    while offers and offers[0][0] < 0:
+        _, kept, absorbed = best = heapq.heappop(offers)
+        if kept not in groups or absorbed not in groups or offer(kept, absorbed) != best:
+            continue
+        groups[kept] = tuple(sorted(groups[kept] + groups.pop(absorbed)))
+        for other, weight in totals.pop(absorbed).items():
+            del totals[other][absorbed]
+            if other != kept:
+                totals[kept][other] = totals[other][kept] = totals[kept][other] + weight
+        for other in totals[kept]:
+            heapq.heappush(offers, offer(kept, other))
+    return sorted(groups.values())

@@ -1,0 +1,115 @@
+"""Turns a file's bytes into upright 8-bit RGB, whatever mode and orientation it was saved in."""
+
+import math
+import threading
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from ..core.records import Size
+from ..runtime.memory import release_freed_memory
+from . import bands
+from .colour import Flattening, is_deep, to_srgb
+from .formats import format_of, load_pixels, open_picture, refusing_damage, reopen_by_opencv
+
+LARGE_PIXELS = 50_000_000
+_NEARLY = 0.95
+_one_large_picture = threading.Lock()
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A picture's first page or frame, and what its encoder did to it."""
+
+    image: Image.Image  # RGB; RGBX and on disk if it has over LARGE_PIXELS
+    size: Size  # upright and at full resolution, even where `image` is reduced
+    format: str
+    lossy: bool
+    whole: bool  # `image` holds all that the file shows: there are no further pages, frames or bits
+    quantisation: np.ndarray | None  # a JPEG's (8, 8) luminance steps, turned with the picture
+    block_origin: tuple[int, int]  # where the 8 px block grid starts once the picture is upright
+    source: Image.Image | None  # of a reduced picture, for its metadata
+
+
+def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
+    """Decode for lineage, which needs the stored samples, or, with `reduce_to`, for the eye.
+
+    A reduced picture is at most `reduce_to` pixels long and is converted to sRGB by its profile.
+    """
+    name = format_of(file)
+    file.seek(0)
+    lossy = name in ("JPEG", "JPEG 2000", "AVIF", "HEIF", "JPEG XL") or (
+        name == "WebP" and b"VP8L" not in file.read(4096)
+    )
+    with refusing_damage(name):
+        source = open_picture(file, name)
+        size, box = source.size, None
+        whole = not (getattr(source, "is_animated", False) or is_deep(source))
+        # A 12-megapixel JPEG decodes quickest at an eighth of its size, which falls just short of a preview.
+        if reduce_to and (draft := source.draft(None, fit_within(size, round(_NEARLY * reduce_to)))):
+            box = draft[1]
+        target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
+        try:
+            image, orientation = _upright(source, target, box)
+        except OSError:
+            if name != "JPEG 2000":
+                raise
+            image, orientation = _upright(reopen_by_opencv(file, source), target, None)
+
+    tables = getattr(source, "quantization", None)
+    steps = np.array(tables[min(tables)], np.float32).reshape(8, 8).clip(min=1) if tables else None
+    if orientation >= 5:
+        size, steps = (size[1], size[0]), None if steps is None else steps.T
+    origin = (size[0] % 8 * (orientation in (2, 3, 6, 7)), size[1] % 8 * (orientation in (3, 4, 7, 8)))
+    return Decoded(image, size, name, lossy, whole, steps, origin, source if reduce_to else None)
+
+
+def _upright(
+    source: Image.Image, target: Size | None, box: tuple[float, float, float, float] | None
+) -> tuple[Image.Image, int]:
+    """The pixels, and the orientation that they were stored in."""
+    if math.prod(source.size) <= LARGE_PIXELS:
+        orientation = _load(source)
+        image = Flattening.suiting(source).apply(source)
+    else:
+        with _one_large_picture:
+            try:
+                orientation = _load(source)
+                if not target:
+                    return bands.kept_on_disk(source, _UPRIGHT.get(orientation)), orientation
+                factor = max(1, max(source.size) // (2 * max(target)))
+                image = bands.reduced(source, factor)
+                box = 0, 0, source.width / factor, source.height / factor
+            finally:
+                source.im = Image.new(source.mode, (1, 1)).im  # frees the pixels and keeps the metadata
+                release_freed_memory()
+    if target:
+        image = image.resize(target, Image.Resampling.BICUBIC, box, reducing_gap=2)
+        image = to_srgb(image, source.info.get("icc_profile"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image, orientation
+
+
+def _load(source: Image.Image) -> int:
+    """Gives the orientation afterwards, as loading turns a TIFF by itself and drops the tag."""
+    load_pixels(source)
+    orientation = source.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in _UPRIGHT else 1
+
+
+def fit_within(size: Size, longest: int) -> Size:
+    scale = min(1.0, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))

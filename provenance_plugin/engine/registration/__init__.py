@@ -1,0 +1,1 @@
+"""Local features, and the alignment of two pictures by them."""

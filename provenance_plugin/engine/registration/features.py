@@ -1,0 +1,55 @@
+"""A survey is all that registration needs of one picture, packed into about 36 kB.
+
+Libraries store them. A release that changes the layout must delete those in a migration; they are made again.
+"""
+
+import numpy as np
+
+from ..media.preview import open_preview
+from .keypoints import Detail, Keypoints
+from .outline import OUTLINE_SIDE, Outline
+from .pair_view import LocalFeatures
+from .patches import PATCH_WIDTH, of_unit_length
+from .screen import THUMBNAIL_SIDE, TONES, Thumbnail
+
+_LAYOUT = np.dtype(
+    [
+        ("size", "<u2", 2),
+        ("shapes", "<f2", (OUTLINE_SIDE, OUTLINE_SIDE)),
+        ("frame", "<f4", (3, 3)),
+        ("edges", "<f2", 2 * OUTLINE_SIDE**2),
+        ("grey", "u1", (THUMBNAIL_SIDE, THUMBNAIL_SIDE)),
+        ("tones", "u1", (3, TONES)),
+        ("one_band", "?"),
+    ]
+)
+_THEN_EACH_KEYPOINT = np.dtype([("place", "<c8"), ("frame", "<c8"), ("patch", "i1", PATCH_WIDTH)])
+
+
+def extract_features(preview: bytes, detail: Detail) -> bytes:
+    image = open_preview(preview, "YCbCr", detail.size_for)
+    features, thumbnail = LocalFeatures.of(image.getchannel("Y"), detail), Thumbnail.of(image)
+    points, outline = features.keypoints, features.outline
+    whole = (
+        points.size,
+        outline.shapes,
+        outline.frame,
+        outline.edges,
+        thumbnail.grey,
+        thumbnail.tones,
+        thumbnail.one_band,
+    )
+    each = np.rec.fromarrays(
+        [points.places, points.frames, (127 * points.patches.T).round()], _THEN_EACH_KEYPOINT
+    )
+    return np.array(whole, _LAYOUT).tobytes() + each.tobytes()
+
+
+def unpack(packed: bytes) -> tuple[LocalFeatures, Thumbnail]:
+    whole = np.frombuffer(packed, _LAYOUT, count=1)[0]
+    each = np.frombuffer(packed, _THEN_EACH_KEYPOINT, offset=_LAYOUT.itemsize)
+    patches = of_unit_length(each["patch"].T.astype(np.float32, order="C"))
+    points = Keypoints(tuple(whole["size"].tolist()), each["place"], each["frame"], patches)
+    outline = Outline(*(whole[name].astype(np.float32) for name in ("shapes", "frame", "edges")))
+    thumbnail = Thumbnail(whole["grey"], whole["tones"].astype(np.float32), bool(whole["one_band"]))
+    return LocalFeatures(points, outline), thumbnail

@@ -1,0 +1,218 @@
+"""Builds what ST-CCNN looks at: the part that two pictures share, aligned, and how well it agrees."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..core.geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shifting, warp
+from ..core.overlaps import overlap
+from ..core.records import Size
+from ..media.preview import open_preview
+from .keypoints import Detail, Keypoints, Registration, find_keypoints, register_by_keypoints
+from .optical_flow import track
+from .outline import Outline, edge_directions, find_outline, register_by_outline
+
+STREAM_SIDE = 96
+MAP_SIDE = 24
+MAP_CHANNELS = 9
+GEOMETRY_WIDTH = 25
+_CANVAS_SIDE = 320
+AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictures are
+
+# Without keypoints, a candidate below all three is not worth the network's time.
+HOPEFUL_EDGES = 0.13
+_HOPEFUL_OUTLINE = 0.42
+_HOPEFUL_SIMILARITY = 0.6
+_MAYBE_NEGATIVE = 0.45  # trying negatives doubles the cost of a pair, and most candidates lie below this
+
+
+@dataclass(frozen=True)
+class LocalFeatures:
+    """What registration needs of one picture; worth keeping, as it costs more than a pair does."""
+
+    keypoints: Keypoints
+    outline: Outline
+
+    @classmethod
+    def of(cls, grey: Image.Image, detail: Detail = Detail.FINE) -> "LocalFeatures":
+        return cls(find_keypoints(grey, detail), find_outline(grey))
+
+
+@dataclass(frozen=True)
+class RegistrationCandidates:
+    """Why two pictures are worth a closer look."""
+
+    registrations: tuple[Registration, ...]
+    outline_correlation: float
+    edge_correlation: float
+    similarity: float
+
+
+@dataclass(frozen=True)
+class PairView:
+    alignment: np.ndarray  # from the first picture to the second
+    streams: np.ndarray  # (2, STREAM_SIDE, STREAM_SIDE) uint8; the picture with less detail is first
+    maps: np.ndarray  # (MAP_CHANNELS, MAP_SIDE, MAP_SIDE) float16: local agreement at the canvas's resolution
+    geometry: np.ndarray  # (GEOMETRY_WIDTH,) float32
+    agreement: float  # about 0 for unrelated pictures, and near 1 for a clean copy
+
+    @property
+    def is_featureless(self) -> bool:
+        """Neither has a grey level's worth of detail. All plain gradients agree, whoever made them."""
+        contrasts = self.maps[4:6, 4:-4, 4:-4]  # the canvas's own edge would count as detail
+        return bool(contrasts.max() < np.log1p(1) / 2)
+
+
+def propose_registrations(
+    a: LocalFeatures, b: LocalFeatures, similarity: float, may_be_negative: bool = True
+) -> RegistrationCandidates | None:
+    try_negative = may_be_negative and similarity > _MAYBE_NEGATIVE
+    by_keypoints = register_by_keypoints(a.keypoints, b.keypoints, try_negative)
+    by_outline, correlation = register_by_outline(a.outline, b.outline)
+    registrations = [by_keypoints] if by_keypoints else []
+    inliers = by_keypoints.inliers if by_keypoints else 0
+    # A good many keypoints can agree on a shared caption, so a strong outline gets its chance too.
+    if (correlation > _HOPEFUL_OUTLINE and inliers < 60) or (
+        similarity > _HOPEFUL_SIMILARITY and not inliers
+    ):
+        registrations.append(by_outline)
+    edges = float(a.outline.edges @ b.outline.edges)
+    if edges > HOPEFUL_EDGES and inliers < 20:
+        registrations.append(AS_FRAMED)
+    return (
+        RegistrationCandidates(tuple(registrations), correlation, edges, similarity)
+        if registrations
+        else None
+    )
+
+
+def view_pair(a: Image.Image, b: Image.Image, lead: RegistrationCandidates) -> PairView | None:
+    """The view under whichever registration agrees best, or None if none gives a usable overlap."""
+    views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
+    return max(views, key=merit, default=None)
+
+
+def view_previews(a: bytes, b: bytes, lead: RegistrationCandidates) -> PairView | None:
+    view = view_pair(open_preview(a, "L"), open_preview(b, "L"), lead)
+    return None if view is None or view.is_featureless else view
+
+
+def merit(view: PairView) -> float:
+    """Agreement in brightness or, across spectral bands, in edges; discounted for a small overlap."""
+    agreement = max(view.agreement, 2 * float(view.maps[-1].mean()))
+    return float(
+        agreement * max(area(overlap(view.alignment)), area(overlap(inverse(view.alignment)))) ** 0.5
+    )
+
+
+def _view(
+    a: Image.Image, b: Image.Image, registration: Registration, lead: RegistrationCandidates
+) -> PairView | None:
+    alignment = registration.alignment
+    if not _is_plausible(alignment, a.size, b.size):
+        return None
+    swapped = shape_of(in_pixels(alignment, a.size, b.size), overlap(alignment) * a.size).scale < 1
+    coarse, fine, alignment = (b, a, inverse(alignment)) if swapped else (a, b, alignment)
+
+    to_coarse, size = _canvas(overlap(alignment) * coarse.size, coarse.size)
+    fixed = warp(coarse, to_coarse, size)[0]
+    to_fine = in_pixels(alignment, coarse.size, fine.size) @ to_coarse
+    corners = np.array([[0, 0], [size[0], 0], size, [0, size[1]]], float)
+    for attempt in range(3):
+        moving, valid = warp(fine, to_fine, size)
+        moving = 255 - moving if registration.negative else moving
+        tracks = track(fixed, moving, valid, levels=2 if attempt == 0 else 1)
+        correction = tracks.correction(tolerance=1.2)
+        drift = np.abs(cv2.perspectiveTransform(corners[None], correction)[0] - corners).max()
+        if attempt == 2 or not 0.3 < drift < 0.3 * max(size):
+            break
+        to_fine = to_fine @ correction
+    alignment = in_units(to_fine @ inverse(to_coarse), coarse.size, fine.size)
+    if valid.mean() < 0.1 or not _is_plausible(alignment, coarse.size, fine.size):
+        return None
+
+    maps = _agreement_maps(fixed, moving, valid)
+    shared = overlap(alignment)
+    shape = shape_of(in_pixels(alignment, coarse.size, fine.size), shared * coarse.size)
+    errors = tracks.errors(np.eye(3))
+    covered = maps[0] > 0.5
+    weight = np.maximum(maps[4], maps[5]) * maps[0]
+    agreement = float((maps[2] * weight).sum() / (weight.sum() + 1))
+    geometry = [
+        np.log1p(registration.inliers) / 3,
+        registration.negative,
+        lead.outline_correlation,
+        lead.edge_correlation,
+        lead.similarity,
+        area(shared),
+        area(overlap(inverse(alignment))),
+        np.log(shape.scale),
+        np.log(shape.stretch) * 4,
+        shape.perspective * 2,
+        min(abs(shape.tilt), 10) / 10,
+        np.log(size[0] * size[1] / 200**2) / 2,
+        len(errors) / 60,
+        *((errors < limit).sum() / (len(errors) + 2) for limit in (0.15, 0.4, 1.2)),
+        *np.quantile(maps[1:3, covered], (0.1, 0.5, 0.9), axis=1).ravel(),
+        agreement,
+        *(np.log1p(side[valid].std()) / 3 for side in (fixed, moving)),
+    ]
+    return PairView(
+        inverse(alignment) if swapped else alignment,
+        np.stack([_stream(side, valid) for side in (fixed, moving)]),
+        maps.astype(np.float16),
+        np.array(geometry, np.float32),
+        agreement,
+    )
+
+
+def _is_plausible(alignment: np.ndarray, source: Size, target: Size) -> bool:
+    shared = overlap(alignment)
+    shares = area(shared), area(overlap(inverse(alignment)))
+    if min(shares) < 0.015 or max(shares) < 0.08:
+        return False
+    shape = shape_of(in_pixels(alignment, source, target), shared * source)
+    return shape.stretch < 3 and shape.perspective < 1.2
+
+
+def _canvas(region: np.ndarray, bounds: Size) -> tuple[np.ndarray, Size]:
+    """A canvas around `region`, on the picture's own pixel grid unless that would be too large or small."""
+    start, stop = region.min(0).round().clip(0, np.subtract(bounds, 1)), region.max(0).round()
+    extent = np.maximum(stop - start, 1)
+    size = np.maximum(extent * min(1, _CANVAS_SIDE / extent.max()), MAP_SIDE).round()
+    return shifting(*start) @ scaling(*(extent / size)), (int(size[0]), int(size[1]))
+
+
+def _agreement_maps(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Coverage; correlation at three scales; each side's contrast at two; agreement of edge directions."""
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        cells = cv2.resize(values, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        return cv2.GaussianBlur(cells, (3, 3), 0.6)
+
+    inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
+    pair: np.ndarray = cv2.merge([fixed, moving]).astype(np.float32)
+    half = max(MAP_SIDE, valid.shape[1] // 2), max(MAP_SIDE, valid.shape[0] // 2)
+    directions = [
+        edge_directions(cv2.resize(side, half, interpolation=cv2.INTER_AREA)) for side in (fixed, moving)
+    ]
+    edges = 3 * local_mean(np.einsum("yxc,yxc->yx", *directions))
+    correlations, contrasts = [], []
+    for sigma in (0.8, 1.4, 3):
+        smoother = cv2.GaussianBlur(pair, (0, 0), sigma)
+        first, second = (side * inside for side in cv2.split(pair - smoother))
+        energies = local_mean(cv2.merge([first * first, second * second, first * second]))
+        correlations.append(energies[..., 2] / np.sqrt((energies[..., 0] + 0.02) * (energies[..., 1] + 0.02)))
+        contrasts.append([np.log1p(np.sqrt(energies[..., side])) / 2 for side in (0, 1)])
+        pair = smoother
+    coverage = cv2.resize(valid.astype(np.float32), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+    return np.stack([coverage, *correlations, *contrasts[1], *contrasts[0], edges * coverage])
+
+
+def _stream(grey: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    mean, spread = (float(moment.item()) for moment in cv2.meanStdDev(grey, mask=valid.view(np.uint8)))
+    standard = (grey.astype(np.float32) - mean) * valid * np.float32(40 / (spread + 4))
+    small = cv2.resize(standard, (STREAM_SIDE, STREAM_SIDE), interpolation=cv2.INTER_AREA)
+    return np.asarray((small + 128.5).clip(0, 255), np.uint8)

@@ -1,0 +1,1 @@
+"""Descriptors, their index, and the candidate pairs that it gives."""

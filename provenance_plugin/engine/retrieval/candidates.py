@@ -1,0 +1,43 @@
+"""Which pairs to compare: how far down a list of neighbours to look."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from ..core.library import Candidate, Candidates, Pair, pair_of
+from ..core.records import Digest
+
+_PATIENCE = 16  # neighbours that may turn out unrelated before we stop
+ENOUGH_MATCHES = 16
+_LEAP = 0.1
+
+
+class Shortlist:
+    """Only misses use up patience, so many copies of one picture cannot crowd out its other relatives."""
+
+    def __init__(self, digest: Digest, neighbours: Mapping[Digest, float]) -> None:
+        self._digest = digest
+        ranked = sorted(
+            (-round(similarity, 4), other) for other, similarity in neighbours.items() if other != digest
+        )
+        self._waiting = deque((-negated, other) for negated, other in ranked)
+        self._nearest = ranked[0][1] if ranked else None
+        self._patience = _PATIENCE
+        self._matches = 0
+        self._ceiling = 2.0
+
+    def next_pairs(self) -> Candidates:
+        pairs: dict[Pair, Candidate] = {}
+        wanted = ENOUGH_MATCHES - self._matches
+        while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
+            similarity, other = self._waiting.popleft()
+            if similarity > self._ceiling:
+                continue
+            if self._matches >= ENOUGH_MATCHES:
+                # More of the same adds nothing, so sample the rest of a large family by distance.
+                self._ceiling = similarity - _LEAP
+            pairs[pair_of(self._digest, other)] = Candidate(similarity, is_nearest=other == self._nearest)
+        return pairs
+
+    def record(self, related: bool) -> None:
+        self._matches += related
+        self._patience -= not related

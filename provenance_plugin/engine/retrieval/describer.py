@@ -1,0 +1,43 @@
+"""Gives each picture the descriptor by which its neighbours are found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ..core.records import Picture
+from ..media.read import Reduced
+from ..networks.descriptor import Projection, pool
+from ..networks.mobilenet import MobileNet
+from ..networks.weights import Weights, load_into
+from ..runtime.device import best_device, infer
+
+
+def vector_of(picture: Picture) -> np.ndarray:
+    return np.frombuffer(picture.descriptor, np.float16).astype(np.float32)
+
+
+class Describer:
+    def __init__(self, weights: Weights) -> None:
+        self._device = best_device()
+        self._projection = Projection()
+        load_into(self._projection, weights.trained("descriptor"))
+        self._projection.to(self._device)
+        self._trunk = MobileNet.pretrained(weights.trunk())
+        self._trunk.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def pictures(self, batch: Sequence[Reduced]) -> list[Picture]:
+        descriptors = self.descriptors([item.pixels for item in batch])
+        return [
+            replace(item.picture, descriptor=vector) for item, vector in zip(batch, descriptors, strict=True)
+        ]
+
+    def descriptors(self, inputs: Sequence[np.ndarray]) -> list[bytes]:
+        """A descriptor for each `descriptor_input`."""
+        if not inputs:
+            return []
+        vectors = infer(
+            lambda pixels: self._projection(pool(self._trunk, pixels)), self._device, np.stack(inputs)
+        )
+        return [vector.tobytes() for vector in vectors.half().numpy()]

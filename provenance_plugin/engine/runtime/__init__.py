@@ -1,0 +1,1 @@
+"""The device, the cores and the memory that the stages run on."""

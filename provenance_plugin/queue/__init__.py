@@ -1,0 +1,1 @@
+"""Pending work is rows. These modules create them, lease them to workers and report on them."""

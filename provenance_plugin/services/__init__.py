@@ -1,0 +1,1 @@
+"""What people and programs do with the library, for any interface. Permissions are the caller's to check."""

@@ -1,0 +1,1 @@
+"""The endpoints that `provenance_plugin.rest.urls` mounts."""

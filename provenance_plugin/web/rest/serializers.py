@@ -1,0 +1,143 @@
+"""The shapes of requests and replies. Replies are made from objects that have passed an `AssetVisibility`."""
+
+from typing import Any
+
+from rest_framework import serializers as fields
+from rest_framework.serializers import Serializer
+
+from ...engine.core.kinship import Kinship
+from ...engine.core.records import CorrectionKind, Relation
+from ...models import Case, Flag, Standing
+from ...services.cases.queue import STATES
+
+_LARGEST_ID = 2**63 - 1
+
+
+def _id(**options: Any) -> fields.IntegerField:
+    return fields.IntegerField(min_value=1, max_value=_LARGEST_ID, **options)
+
+
+def _text(**options: Any) -> fields.CharField:
+    return fields.CharField(allow_blank=True, default="", **options)
+
+
+class AssetSerializer(Serializer[Any]):
+    id = fields.IntegerField()
+    source = fields.CharField(help_text="app.Model.file_field")  # type: ignore[assignment]
+    object_id = fields.CharField()
+    name = fields.CharField(help_text="The file's name in its storage.")
+    standing = fields.ChoiceField(Standing.choices, source="shown_standing")
+    reason = fields.CharField(source="trouble", help_text="Why it was skipped, or its last try failed.")
+    family = fields.IntegerField(source="content.family_id", allow_null=True)
+    sha256 = fields.CharField(source="content.digest", allow_null=True)
+    creator = fields.CharField(source="content.creator", allow_null=True)
+    copyright = fields.CharField(source="content.notice", allow_null=True)
+
+
+class LineageSerializer(Serializer[Any]):
+    asset = AssetSerializer()
+    ancestors = fields.ListField(
+        child=AssetSerializer(allow_null=True),
+        help_text="From the parent up; null for one that is not available.",
+    )
+    children = AssetSerializer(many=True)
+    identical = AssetSerializer(many=True)
+    donors = AssetSerializer(many=True)
+    confidence = fields.FloatField(allow_null=True)
+    edits = fields.ListField(child=fields.CharField())
+    explanation = fields.CharField()
+
+
+class FamilySerializer(Serializer[Any]):
+    id = fields.IntegerField()
+    trees = fields.IntegerField()
+    assets = AssetSerializer(many=True)
+
+
+class HitSerializer(Serializer[Any]):
+    asset = AssetSerializer()
+    relation = fields.ChoiceField([kind for kind in Relation if kind != Relation.COMPONENT])
+    score = fields.FloatField()
+
+
+class PictureSerializer(Serializer[Any]):
+    picture = fields.FileField()
+
+
+class CorrectionSerializer(Serializer[Any]):
+    id = fields.IntegerField(source="correction.pk")
+    kind = fields.ChoiceField(list(CorrectionKind), source="correction.kind")
+    a = fields.IntegerField(source="a.asset.pk", allow_null=True)
+    b = fields.IntegerField(source="b.asset.pk", allow_null=True)
+    by = fields.CharField(source="correction.by")
+    reason = fields.CharField(source="correction.reason")
+    made_at = fields.DateTimeField(source="correction.made_at")
+    undone_at = fields.DateTimeField(source="correction.undone_at", allow_null=True)
+
+
+class NewCorrectionSerializer(Serializer[Any]):
+    kind = fields.ChoiceField(list(CorrectionKind))
+    asset = _id()
+    others = fields.ListField(child=_id(), default=list, max_length=1000)
+    reason = _text()
+
+
+class CaseSerializer(Serializer[Any]):
+    id = fields.IntegerField(source="case.pk")
+    kind = fields.ChoiceField(Case.Kind.choices, source="case.kind")
+    subject = AssetSerializer(source="subject.asset", allow_null=True)
+    rights_holder = fields.CharField(source="case.rights_holder")
+    licence_note = fields.CharField(source="case.licence_note")
+    found_where = fields.CharField(source="case.found_where")
+    found_on = fields.DateField(source="case.found_on", allow_null=True)
+    opened_at = fields.DateTimeField(source="case.opened_at")
+    closed_at = fields.DateTimeField(source="case.closed_at", allow_null=True)
+
+
+class NewCaseSerializer(Serializer[Any]):
+    asset = _id()
+    rights_holder = _text(max_length=255)
+    licence_note = _text()
+
+
+class FlagSerializer(Serializer[Any]):
+    id = fields.IntegerField(source="flag.pk")
+    case = fields.IntegerField(source="flag.case_id")
+    asset = AssetSerializer(source="flagged.asset", allow_null=True)
+    work = AssetSerializer(source="work.asset", allow_null=True)
+    relation = fields.ChoiceField(list(Kinship), source="flag.relation")
+    outcome = fields.ChoiceField(Flag.Outcome.choices, source="flag.outcome")
+    revision = fields.IntegerField(source="flag.revision")
+    raised_at = fields.DateTimeField(source="flag.raised_at")
+    withdrawn_at = fields.DateTimeField(source="flag.withdrawn_at", allow_null=True)
+
+
+class OutcomeSerializer(Serializer[Any]):
+    outcome = fields.ChoiceField(Flag.Outcome.choices)
+    revision = _id(help_text="The one that you saw. If the flag has changed since, the reply is 409.")
+    note = _text()
+
+
+class PageQuery(Serializer[Any]):
+    before = _id(required=False, help_text="Follow `next` rather than setting this.")
+
+
+class AssetQuery(PageQuery):
+    source = fields.CharField(required=False)  # type: ignore[assignment]
+    object_id = fields.CharField(required=False)
+    standing = fields.ChoiceField(Standing.choices, required=False)
+
+
+class FlagQuery(PageQuery):
+    state = fields.ChoiceField(list(STATES), default="all")
+    case = _id(required=False)
+
+
+def page_of(item: type[Serializer[Any]]) -> type[Serializer[Any]]:
+    members = {
+        "results": item(many=True),
+        "next": fields.URLField(
+            allow_null=True, help_text="A page can be short, or empty, and still have one."
+        ),
+    }
+    return type(item.__name__.replace("Serializer", "PageSerializer"), (Serializer,), members)

@@ -1,0 +1,150 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ... import api
+from ...engine.core.records import CorrectionKind
+from ...models import Asset, Case, Correction, Family, Flag, Preview
+from ...permissions import CORRECT, DECIDE
+from ...services import corrections
+from ...services.cases import lifecycle, review
+from ...services.cases.queue import flags_in
+from ...services.cases.visibility import visible_cases, visible_flags
+from ...services.families import visible_families
+from ...services.relatives import lineage_of_asset
+from ...services.visibility import AssetVisibility
+from ...sources import EXHIBITS
+from ..pagination import one_or_404
+from . import serializers as shapes
+from .base import Endpoint, documented, paged, valid
+
+
+def _visible_assets(assets: Sequence[Asset], visibility: AssetVisibility) -> dict[int, Asset]:
+    return {key: visible.asset for key, visible in visibility.among(assets).items()}
+
+
+class Assets(Endpoint):
+    @paged("assets", shapes.AssetSerializer, _visible_assets, shapes.AssetQuery)
+    def list(self, query: dict[str, Any]) -> QuerySet[Asset]:
+        """The newest first. To find the asset of one of your rows, give its `source` and `object_id`."""
+        assets = Asset.objects.select_related("content").exclude(source=EXHIBITS.label)
+        assets = assets.filter(**{name: query[name] for name in ("source", "object_id") if name in query})
+        if "standing" in query:
+            assets = assets.standing(query["standing"])
+        return assets
+
+    @documented(responses=shapes.LineageSerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        """An asset and its lineage."""
+        asset = one_or_404(self.visibility.by_id([pk])).asset
+        return Response(shapes.LineageSerializer(lineage_of_asset(asset, self.visibility)).data)
+
+    @documented(responses={(200, "image/jpeg"): bytes})
+    @action(detail=True)
+    def preview(self, request: Request, pk: int) -> HttpResponse:
+        """At most 512 px long."""
+        content_id = one_or_404(self.visibility.by_id([pk])).asset.content_id
+        return HttpResponse(bytes(get_object_or_404(Preview, content=content_id or 0).jpeg), "image/jpeg")
+
+
+class Families(Endpoint):
+    @paged("families", shapes.FamilySerializer, visible_families)
+    def list(self, query: dict[str, Any]) -> QuerySet[Family]:
+        return Family.objects.all()
+
+    @documented(responses=shapes.FamilySerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        family = one_or_404(visible_families([*Family.objects.filter(pk=pk)], self.visibility))
+        return Response(shapes.FamilySerializer(family).data)
+
+
+class Search(Endpoint):
+    @documented(
+        request={"multipart/form-data": shapes.PictureSerializer}, responses=shapes.HitSerializer(many=True)
+    )
+    def create(self, request: Request) -> Response:
+        """The picture is not kept. With no worker the reply is 503, never an empty list."""
+        picture = valid(shapes.PictureSerializer, request.data)["picture"]
+        return Response(shapes.HitSerializer(api.search(picture, request=request._request), many=True).data)
+
+
+class Corrections(Endpoint):
+    to_write = CORRECT
+
+    @paged("corrections", shapes.CorrectionSerializer, corrections.visible_corrections)
+    def list(self, query: dict[str, Any]) -> QuerySet[Correction]:
+        return Correction.objects.all()
+
+    @documented(
+        request=shapes.NewCorrectionSerializer, responses={201: shapes.CorrectionSerializer(many=True)}
+    )
+    def create(self, request: Request) -> Response:
+        """Says how each of `others` stands to `asset`. One that contradicts earlier ones gets 409."""
+        given = valid(shapes.NewCorrectionSerializer, request.data)
+        seen = self.visibility.by_id(ids := [given["asset"], *given["others"]])
+        if seen.keys() != {*ids}:
+            raise Http404("No such asset.")
+        anchor, *others = (seen[key].asset for key in ids)
+        made = corrections.correct(
+            CorrectionKind(given["kind"]), anchor, others, request.user, given["reason"]
+        )
+        shown = corrections.visible_corrections(made, self.visibility).values()
+        return Response(shapes.CorrectionSerializer(shown, many=True).data, 201)
+
+    @documented(responses={204: None})
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Undoes it. It stays on record."""
+        shown = one_or_404(
+            corrections.visible_corrections([*Correction.objects.filter(pk=pk)], self.visibility)
+        )
+        corrections.undo(shown.correction, by=request.user)
+        return Response(status=204)
+
+
+class Cases(Endpoint):
+    to_read = to_write = DECIDE
+
+    @paged("cases", shapes.CaseSerializer, visible_cases)
+    def list(self, query: dict[str, Any]) -> QuerySet[Case]:
+        return Case.objects.all()
+
+    @documented(responses=shapes.CaseSerializer)
+    def retrieve(self, request: Request, pk: int, status: int = 200) -> Response:
+        shown = one_or_404(visible_cases([*Case.objects.filter(pk=pk)], self.visibility))
+        return Response(shapes.CaseSerializer(shown).data, status)
+
+    @documented(request=shapes.NewCaseSerializer, responses={201: shapes.CaseSerializer})
+    def create(self, request: Request) -> Response:
+        """Protects an asset."""
+        given = valid(shapes.NewCaseSerializer, request.data)
+        asset = one_or_404(self.visibility.by_id([given.pop("asset")])).asset
+        return self.retrieve(request, lifecycle.protect([asset], by=request.user, **given)[0].pk, 201)
+
+
+class Flags(Endpoint):
+    to_read = to_write = DECIDE
+
+    @paged("flags", shapes.FlagSerializer, visible_flags, shapes.FlagQuery)
+    def list(self, query: dict[str, Any]) -> QuerySet[Flag]:
+        return flags_in(query["state"], query.get("case"))
+
+    @documented(responses=shapes.FlagSerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
+        shown = one_or_404(visible_flags([*Flag.objects.filter(pk=pk)], self.visibility))
+        return Response(shapes.FlagSerializer(shown).data)
+
+    @documented(request=shapes.OutcomeSerializer, responses=shapes.FlagSerializer)
+    @action(detail=True, methods=["post"])
+    def decide(self, request: Request, pk: int) -> Response:
+        """Also freezes its evidence report."""
+        shown = one_or_404(visible_flags([*Flag.objects.filter(pk=pk)], self.visibility))
+        given = valid(shapes.OutcomeSerializer, request.data)
+        outcome = Flag.Outcome(given["outcome"])
+        review.decide([shown], {pk: given["revision"]}, outcome, self.visibility, request.user, given["note"])
+        return self.retrieve(request, pk)

@@ -1,0 +1,1 @@
+"""Each view takes a `WorkspaceRequest`. `routes` says which permission it needs."""

@@ -1,1 +1,0 @@
-"""Each view takes a `Desk`. `routes` says which permission it needs."""
