@@ -179,7 +179,7 @@ class Bench:
         asset, other = (api.lineage(row.file).asset for row in self.held[1:3])
         family, flag = api.lineage(self.held[1].file).family_id, Flag.objects.latest("pk")
         ours = (
-            f"family/ family/{family}/ family/{family}/export/ decision/ case/ case/{flag.case_id}/ "
+            f"family/ family/{family}/ family/{family}/export/ correction/ case/ case/{flag.case_id}/ "
             "asset/ asset/?standing=original asset/?standing=pending asset/?q=nothing asset/status/ "
             f"asset/{asset.pk}/ asset/{asset.pk}/preview.jpg asset/compare/?asset={asset.pk},{other.pk} "
             f"flag/ flag/?state=withdrawn flag/{flag.pk}/ flag/{flag.pk}/report/"

@@ -69,7 +69,7 @@ def test_a_killed_program_leaves_no_process_behind(tmp_path):
     script = tmp_path / "without_a_main_guard.py"
     script.write_text(
         "import os\n"
-        "from provenance_plugin.engine.subprocesses import Subprocesses\n"
+        "from provenance_plugin.engine.runtime.subprocesses import Subprocesses\n"
         "call = Subprocesses().call\n"
         "print(call(os.getpid), flush=True)\n"
         "os.kill(os.getpid(), 9)\n"

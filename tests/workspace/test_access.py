@@ -63,7 +63,7 @@ def attempts(subjects):
     sections = {
         "assets": "asset",
         "families": "family",
-        "corrections": "decision",
+        "corrections": "correction",
         "cases": "case",
         "flags": "flag",
     }
@@ -103,7 +103,7 @@ def subjects(photos, assets, drain, admin_user):
         "asset": assets["crop.jpg"],
         "other": assets["mirror.jpg"],
         "family": assets["crop.jpg"].content.family,
-        "decision": decision,
+        "correction": decision,
         "case": case,
         "flag": flag,
         "report": flag.reports.get(),

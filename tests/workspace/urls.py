@@ -1,5 +1,5 @@
 ASSETS, FAMILIES, CORRECTIONS, FLAGS, CASES = (
-    f"/admin/provenance_plugin/{section}/" for section in ("asset", "family", "decision", "flag", "case")
+    f"/admin/provenance_plugin/{section}/" for section in ("asset", "family", "correction", "flag", "case")
 )
 HOST = "/admin/gallery/photo/"
 
