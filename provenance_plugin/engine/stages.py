@@ -1,7 +1,6 @@
 """The three stages that the command line and the workers both drive: describe, match, rebuild."""
 
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
 from itertools import chain, islice
@@ -12,6 +11,7 @@ from cachetools import LRUCache
 from .core.kinship import Placements
 from .core.library import Candidate, Candidates, Library, Opener, Pair, PictureCache, PictureFile
 from .core.records import JOINS_A_TREE, CorrectionRule, Digest, MethodName, Picture, Placement, Verdict
+from .defaults import default_stages
 from .lineage.follow_up import pairs_called_for
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
@@ -19,12 +19,10 @@ from .media.files import digest_of
 from .media.formats import check_header
 from .media.read import Reduced, reduce
 from .networks.weights import Weights
-from .retrieval.candidates import Shortlist
-from .retrieval.describer import Describer, vector_of
-from .runtime.cores import core_count, shared_out
-from .runtime.device import best_device, use_one_thread_per_call
-from .runtime.memory import keep_freed_memory
-from .verification.verifier import Verifier
+from .protocols import Stages
+from .retrieval.describer import vector_of
+from .runtime.cores import shared_out
+from .runtime.device import best_device
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
@@ -33,16 +31,15 @@ _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
 
 class Engine:
-    """Create it in the process that uses it: its threads and CUDA context do not survive a fork."""
+    """Runs the stages that it is given or, with none, those that Provenance ships."""
 
-    def __init__(self, weights: Weights, method: MethodName = MethodName.DEFAULT) -> None:
-        use_one_thread_per_call()
-        keep_freed_memory()
+    def __init__(
+        self, weights: Weights, method: MethodName = MethodName.DEFAULT, stages: Stages | None = None
+    ) -> None:
         self.version = weights.version(method)
         self.device = str(best_device())
-        self.threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
-        self._describer = Describer(weights)
-        self._verifier = Verifier(weights, self.threads)
+        self.stages = stages or default_stages(weights)
+        self.threads = self.stages.threads
         self._method = cache(partial(load_method, method, weights))
         # Pairs without a verdict are not stored, but each comes up twice: once from either side.
         self._hopeless: LRUCache[int, bool] = LRUCache(_REMEMBERED_MISSES)
@@ -50,7 +47,12 @@ class Engine:
     def warm_up(self) -> None:
         """Load now what would otherwise delay the first family."""
         self._method()
-        self._verifier.warm_up()
+        self.stages.verifier.warm_up()
+
+    def forget(self, digest: Digest) -> None:
+        """Drops what the stages remember of a picture."""
+        self.stages.registrar.forget(digest)
+        self.stages.verifier.forget(digest)
 
     def describe(
         self, files: Sequence[Opener], known: Callable[[set[Digest]], Collection[Digest]]
@@ -73,16 +75,13 @@ class Engine:
         }
         outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
         batches = shared_out([item for item in reduced if isinstance(item, Reduced)], _DESCRIBE_BATCH)
-        return outcomes, list(chain(*self.threads.map(self._describer.pictures, batches)))
+        return outcomes, list(chain(*self.threads.map(self.stages.describer.pictures, batches)))
 
     def match(self, pictures: Sequence[Picture], library: Library) -> list[Verdict]:
         """The new verdicts between these pictures and their neighbours. They must be in the index already."""
-        neighbours = library.neighbours(pictures)
-        shortlists = [
-            Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)
-        ]
+        shortlists = self.stages.retriever.shortlists(pictures, library)
         new: dict[Pair, Verdict] = {}
-        held = PictureCache(library)
+        files = PictureCache(library)
         while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
             # Sorted, so that a pair counts as nearest if it is for either of its pictures.
             offered = sorted(
@@ -94,7 +93,7 @@ class Engine:
                 if pair not in new and not self._was_hopeless(pair, candidate)
             }
             stored = library.verdicts(candidates)
-            new |= self.verify({pair: candidates[pair] for pair in candidates if pair not in stored}, held)
+            new |= self.verify({pair: candidates[pair] for pair in candidates if pair not in stored}, files)
             for shortlist, pairs in asked:
                 for pair in pairs:
                     verdict = new.get(pair) or stored.get(pair)
@@ -109,8 +108,8 @@ class Engine:
         One file speaks for its tree, so each tree is asked until one of its files matches.
         """
         digest = visitor.picture.digest
-        shortlist = Shortlist(digest, library.neighbours([visitor.picture])[0])
-        held = PictureCache(library, visitor)
+        (shortlist,) = self.stages.retriever.shortlists([visitor.picture], library)
+        files = PictureCache(library, visitor)
         best: dict[Digest, Verdict] = {}
 
         def tree_in(pair: Pair) -> Digest:
@@ -125,14 +124,14 @@ class Engine:
                 while waiting := list(filter(is_open, waiting)):
                     pairs = list({tree_in(pair): pair for pair in reversed(waiting)}.values())
                     waiting = [pair for pair in waiting if pair not in pairs]
-                    verdicts = self._verifier.verify({pair: candidates[pair] for pair in pairs}, held)
+                    verdicts = self._compare({pair: candidates[pair] for pair in pairs}, files)
                     related = {tree_in(pair): v for pair, v in verdicts.items() if v and v.related}
                     for tree, verdict in related.items():
                         best[tree] = max(best.get(tree, verdict), verdict, key=lambda v: v.derivative)
                     for pair in pairs:
                         shortlist.record(related=tree_in(pair) in related)
         finally:
-            self._verifier.forget(digest)
+            self.forget(digest)
         return list(best.values())
 
     def rebuild(
@@ -162,16 +161,28 @@ class Engine:
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
         return list(self.verify(batch, PictureCache(library)).values()) if batch else []
 
-    def verify(self, candidates: Candidates, held: PictureCache) -> dict[Pair, Verdict]:
+    def verify(self, candidates: Candidates, files: PictureCache) -> dict[Pair, Verdict]:
         """Pairs that cannot be registered at all get no verdict."""
-        verdicts = self._verifier.verify(candidates, held)
+        verdicts = self._compare(candidates, files)
         self._hopeless.update(
             (hash(pair), candidates[pair].is_nearest) for pair in verdicts if not verdicts[pair]
         )
         return {pair: verdict for pair, verdict in verdicts.items() if verdict}
 
+    def _compare(self, candidates: Candidates, files: PictureCache) -> dict[Pair, Verdict | None]:
+        """None for a pair that cannot be registered at all; nothing for one that is no longer held."""
+        verdicts: dict[Pair, Verdict | None] = {
+            pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
+            for pair in self.stages.verifier.identical(candidates, files)
+        }
+        others = {pair: candidates[pair] for pair in candidates if pair not in verdicts}
+        for views in self.stages.registrar.register(others, files, self.stages.extractor):
+            judged = self.stages.verifier.verify({pair: view for pair, view in views.items() if view}, files)
+            verdicts |= dict.fromkeys(views) | {(verdict.a, verdict.b): verdict for verdict in judged}
+        return verdicts
+
     def _was_hopeless(self, pair: Pair, candidate: Candidate) -> bool:
-        """With at least as much effort as it is worth now."""
+        """A pair that failed as a distant neighbour is tried again, harder, if it comes up as the nearest."""
         return self._hopeless.get(hash(pair), -1) >= candidate.is_nearest
 
 

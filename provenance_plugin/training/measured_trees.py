@@ -50,8 +50,8 @@ def measure_tree(
     for a, b in combinations(range(len(full)), 2):
         if full[a].pixel_digest == full[b].pixel_digest:
             repeats.add(b)
-        lead = propose_registrations(features[a], features[b], similarity=1)
-        view = view_pair(greys[a], greys[b], lead) if lead else None
+        proposed = propose_registrations(features[a], features[b], similarity=1)
+        view = view_pair(greys[a], greys[b], proposed) if proposed else None
         if view and view.agreement > 0.3:
             evidence[a, b] = measure(full[a], full[b], view.alignment)
     return MeasuredTree(tree.parents, tree.edit_kinds, evidence, frozenset(repeats))

@@ -51,13 +51,13 @@ def _scene_examples(scene: Scene, weights: Weights, trunk: TrunkName, rng: Gener
     examples: list[Example] = []
     for pair in combinations(range(len(pictures)), 2):
         a, b = rng.permutation(pair)
-        lead = propose_registrations(
+        proposed = propose_registrations(
             features[a], features[b], float(vector_of(pictures[a]) @ vector_of(pictures[b]))
         )
-        if lead is None or (view := view_pair(greys[a], greys[b], lead)) is None:
+        if proposed is None or (view := view_pair(greys[a], greys[b], proposed)) is None:
             continue
         label = Label.DERIVATIVE if captures[a] == captures[b] else scene.between
-        if _shows(label, view, lead.registrations[0].inliers):
+        if _shows(label, view, proposed.registrations[0].inliers):
             examples.append(
                 (*network_inputs(trunk, view, [pictures[a].preview, pictures[b].preview]), np.array(label))
             )

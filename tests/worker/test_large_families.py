@@ -35,7 +35,7 @@ def test_a_file_that_vanishes_before_the_follow_up_is_skipped(crowd, engine, tmp
     def without_the_master(pictures, *others):
         (tmp_path / "master.jpg").unlink(missing_ok=True)
         for picture in pictures:
-            engine._verifier.forget(picture.digest)
+            engine.forget(picture.digest)
         return follow_up(pictures, *others)
 
     monkeypatch.setattr(engine, "follow_up", without_the_master)

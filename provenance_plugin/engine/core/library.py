@@ -25,7 +25,7 @@ Candidates = Mapping[Pair, Candidate]
 @dataclass(frozen=True)
 class PictureFile:
     picture: Picture
-    open: Opener
+    open: Opener | None  # None if the file is missing or gone, so that only the preview can be compared
 
 
 class Library(Protocol):
@@ -60,5 +60,5 @@ class PictureCache(dict[Digest, PictureFile]):
     def among(self, pairs: Iterable[Pair]) -> list[Pair]:
         """Fetches their ends, and gives the pairs of which both are still held."""
         pairs = list(pairs)
-        held = self.some({end for pair in pairs for end in pair})
-        return [(a, b) for a, b in pairs if a in held and b in held]
+        found = self.some({end for pair in pairs for end in pair})
+        return [(a, b) for a, b in pairs if a in found and b in found]

@@ -1,10 +1,12 @@
 """What the stages hand each other, and all that a caller has to store."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
+
+from .pair_facts import PairFacts as PairFacts
 
 Size = tuple[int, int]  # width, height
 Digest = str  # SHA-256 in hexadecimal: of a file's bytes or, for a part of a file, see `Picture.digest`
@@ -152,23 +154,6 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class PairFacts:
-    """What was established about a pair besides its probabilities. A new field needs a default."""
-
-    capture_unclear: bool = False  # the files hold too little detail to tell a copy from a second shot
-    shared_regions: tuple[Box, ...] = ()  # in `a` and in `b`, if only a part of their overlap agrees
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "PairFacts":
-        """Undoes `dataclasses.asdict` and a trip through JSON."""
-        return cls(**{name: _as_tuples(value) for name, value in fields.items()})
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value
-
-
-@dataclass(frozen=True)
 class Verdict:
     """The verifier's answer on two pictures. `a` is the lesser digest."""
 
@@ -179,7 +164,7 @@ class Verdict:
     identical: bool = False
     alignment: tuple[float, ...] = ()  # 3x3 homography, row by row, from a's unit square to b's
     evidence: bytes = b""  # for likely derivatives: `evidence.pair.measure`, in float16
-    facts: PairFacts = PairFacts()
+    facts: PairFacts = field(default_factory=PairFacts)
 
     @property
     def related(self) -> bool:

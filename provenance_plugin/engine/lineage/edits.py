@@ -10,11 +10,11 @@ from ..core.records import EDIT_KINDS, Edit, Picture
 
 
 def describe_edits(
-    parent: Picture, child: Picture, alignment: np.ndarray | None, seen: Collection[str]
+    parent: Picture, child: Picture, alignment: np.ndarray, seen: Collection[str]
 ) -> tuple[Edit, ...]:
     """`alignment` runs from parent to child; `seen` holds the kinds that the lineage network found."""
     named = [Edit(kind) for kind in EDIT_KINDS if kind in seen]
-    moved = [] if alignment is None else _geometric_edits(parent, child, alignment)
+    moved = _geometric_edits(parent, child, alignment)
     return (*moved, *named, Edit("resave", child.file.encoding.jpeg_quality, child.file.encoding.format))
 
 

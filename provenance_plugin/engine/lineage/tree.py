@@ -1,5 +1,6 @@
 """Decodes one tree from a method's scores, what its files declare, and what people have decided."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,8 @@ from .methods.base import Edge, Method, TreeScores
 
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
-_UNMEASURED = -14.0  # the score of an edge that only a correction makes possible
+_UNMEASURED = -14.0  # the score of an edge with no evidence: the least that the network gives
+_SIZE_PRIOR = 0.5  # in log-odds, each way; too little for a confident edge
 
 
 def measured_edges(
@@ -25,7 +27,8 @@ def measured_edges(
     evidence, alignments = {}, {}
     for verdict in verdicts:
         a, b = number[verdict.a], number[verdict.b]
-        (evidence[a, b], alignments[a, b]), (evidence[b, a], alignments[b, a]) = directions_of(verdict)
+        if verdict.evidence:
+            (evidence[a, b], alignments[a, b]), (evidence[b, a], alignments[b, a]) = directions_of(verdict)
     return evidence, alignments
 
 
@@ -39,7 +42,7 @@ def grow_tree(
 ) -> Iterator[Placement]:
     """A placement for each picture, in order. `verdicts` and `corrections` are those inside the tree."""
     evidence, alignments = measured_edges(tree, verdicts)
-    scores = method.score(tree, evidence)
+    scores = _with_unmeasured_edges(method.score(tree, evidence), tree, verdicts)
     if scores.calibrated:
         scores = _with_sensor_data_first(with_declarations(scores, tree, declared), tree)
     scores = _constrained(scores, tree, corrections)
@@ -53,10 +56,10 @@ def grow_tree(
         confidence = root_chances[child]
         if parent is not None:
             edge = parent, child
-            edits = describe_edits(
-                tree[parent], picture, alignments.get(edge), scores.edit_kinds.get(edge, ())
-            )
-            place = replace(place, parent=tree[parent].digest, edits=edits)
+            place = replace(place, parent=tree[parent].digest)
+            if edge in alignments:
+                seen = scores.edit_kinds.get(edge, ())
+                place = replace(place, edits=describe_edits(tree[parent], picture, alignments[edge], seen))
             lineal = 1.0 if place.decided else scores.lineal.get(edge, 1.0)
             confidence = chances[edge] * lineal
             if scores.calibrated and lineal < 0.5:
@@ -68,6 +71,20 @@ def grow_tree(
             runner_up = tree[rival].digest if chances[rival, child] >= _WORTH_NAMING else None
             place = replace(place, confidence=float(confidence), runner_up=runner_up)
         yield place
+
+
+def _with_unmeasured_edges(
+    scores: TreeScores, tree: Sequence[Picture], verdicts: Sequence[Verdict]
+) -> TreeScores:
+    """Copies whose own pixels could not be compared, such as videos. The larger probably came first."""
+    number = {picture.digest: index for index, picture in enumerate(tree)}
+    edges = scores.edges.copy()
+    for verdict in verdicts:
+        if not verdict.evidence and verdict.derivative > 0.5:
+            a, b = number[verdict.a], number[verdict.b]
+            lean = _SIZE_PRIOR * np.sign(math.prod(tree[a].size) - math.prod(tree[b].size))
+            edges[a, b], edges[b, a] = _UNMEASURED + lean, _UNMEASURED - lean
+    return replace(scores, edges=edges)
 
 
 def _with_sensor_data_first(scores: TreeScores, tree: Sequence[Picture]) -> TreeScores:

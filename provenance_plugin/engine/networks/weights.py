@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import MissingWeights
 from ..core.records import MethodName
+from ..core.versions import DESCRIBER_VERSION, FEATURES_VERSION, VERIFIER_VERSION
 
 if TYPE_CHECKING:
     from torch import nn
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).parents[2] / "weights"
 TRUNK_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 TRUNK_FILE = "model.safetensors"
+# Pinned, as other weights under the same name would make descriptors that match none of those stored.
+_REVISIONS = {
+    TRUNK_REPOSITORY: "96f46a1c52932f27492dff66c72378eb99b443a7",
+    "timm/resnet34.a1_in1k": "0e8757122c4c09b15fb9300c0fd09b3fe89e28bf",
+    "timm/vgg16.tv_in1k": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+}
+_PINNED_TRUNK_SHA256 = "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85"
 
 
 @dataclass(frozen=True)
@@ -46,24 +54,35 @@ class Weights:
             )
         return path
 
+    def descriptor_version(self) -> str:
+        """Names the architecture, trunk and weights behind a descriptor. Two kinds never share an index."""
+        trunk = _sha256(self.trunk()) if self.trunk_folder else _PINNED_TRUNK_SHA256
+        return _version_of(DESCRIBER_VERSION, trunk, _sha256(self.trained("descriptor")))
+
     def version(self, method: MethodName) -> str:
-        """Names a method with its weights, so that the results of two are never mixed."""
+        """Names all the code and weights behind a verdict or a forest, so that two kinds are never mixed."""
         own = {MethodName.DEFAULT: ["lineage"], MethodName.ORIENTED_KRUSKAL: []}.get(method, [method])
-        contents = b"".join(
-            self.trained(network).read_bytes() for network in ["descriptor", "verifier", "shots", *own]
-        )
-        return hashlib.sha256(method.encode() + contents).hexdigest()[:12]
+        networks = (_sha256(self.trained(network)) for network in ["verifier", "shots", *own])
+        return _version_of(method, self.descriptor_version(), FEATURES_VERSION, VERIFIER_VERSION, *networks)
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _version_of(*parts: str) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]
 
 
 def _trunk_from_hub(repository: str) -> Path:
     import huggingface_hub
 
     # Asking the cache first keeps the network out of every start but the first.
-    cached = huggingface_hub.try_to_load_from_cache(repository, TRUNK_FILE)
+    cached = huggingface_hub.try_to_load_from_cache(repository, TRUNK_FILE, revision=_REVISIONS[repository])
     if isinstance(cached, str):
         return Path(cached)
     try:
-        return Path(huggingface_hub.hf_hub_download(repository, TRUNK_FILE))
+        return Path(huggingface_hub.hf_hub_download(repository, TRUNK_FILE, revision=_REVISIONS[repository]))
     except Exception as error:  # the client raises its own errors and those of its HTTP library
         raise MissingWeights(
             f"The trunk weights could not be fetched from https://huggingface.co/{repository} "

@@ -1,11 +1,17 @@
-"""A survey is all that registration needs of one picture, packed into about 36 kB.
+"""Packs all that registration needs of one picture into about 36 kB.
 
-Libraries store them. A release that changes the layout must delete those in a migration; they are made again.
+Libraries store these. Change `FEATURES_VERSION` with the layout, and they are made again as they are needed.
 """
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import Protocol
 
 import numpy as np
 
+from ..core.versions import FEATURES_VERSION
 from ..media.preview import open_preview
+from ..runtime.subprocesses import Caller
 from .keypoints import Detail, Keypoints
 from .outline import OUTLINE_SIDE, Outline
 from .pair_view import LocalFeatures
@@ -24,6 +30,25 @@ _LAYOUT = np.dtype(
     ]
 )
 _THEN_EACH_KEYPOINT = np.dtype([("place", "<c8"), ("frame", "<c8"), ("patch", "i1", PATCH_WIDTH)])
+
+
+class FeatureExtractor(Protocol):
+    version: str  # stored features are used only by an extractor of their own version
+
+    def extract(self, previews: Sequence[bytes], detail: Detail) -> list[bytes]:
+        """The packed local features of each."""
+
+
+class SiftExtractor:
+    version = FEATURES_VERSION
+
+    def __init__(self, threads: Executor, in_subprocess: Caller) -> None:
+        self._threads, self._in_subprocess = threads, in_subprocess
+
+    def extract(self, previews: Sequence[bytes], detail: Detail) -> list[bytes]:
+        return list(
+            self._threads.map(lambda one: self._in_subprocess(extract_features, one, detail), previews)
+        )
 
 
 def extract_features(preview: bytes, detail: Detail) -> bytes:

@@ -88,14 +88,14 @@ def propose_registrations(
     )
 
 
-def view_pair(a: Image.Image, b: Image.Image, lead: RegistrationCandidates) -> PairView | None:
+def view_pair(a: Image.Image, b: Image.Image, proposed: RegistrationCandidates) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
-    views = [view for found in lead.registrations if (view := _view(a, b, found, lead))]
+    views = [view for found in proposed.registrations if (view := _view(a, b, found, proposed))]
     return max(views, key=merit, default=None)
 
 
-def view_previews(a: bytes, b: bytes, lead: RegistrationCandidates) -> PairView | None:
-    view = view_pair(open_preview(a, "L"), open_preview(b, "L"), lead)
+def view_previews(a: bytes, b: bytes, proposed: RegistrationCandidates) -> PairView | None:
+    view = view_pair(open_preview(a, "L"), open_preview(b, "L"), proposed)
     return None if view is None or view.is_featureless else view
 
 
@@ -108,7 +108,7 @@ def merit(view: PairView) -> float:
 
 
 def _view(
-    a: Image.Image, b: Image.Image, registration: Registration, lead: RegistrationCandidates
+    a: Image.Image, b: Image.Image, registration: Registration, proposed: RegistrationCandidates
 ) -> PairView | None:
     alignment = registration.alignment
     if not _is_plausible(alignment, a.size, b.size):
@@ -143,9 +143,9 @@ def _view(
     geometry = [
         np.log1p(registration.inliers) / 3,
         registration.negative,
-        lead.outline_correlation,
-        lead.edge_correlation,
-        lead.similarity,
+        proposed.outline_correlation,
+        proposed.edge_correlation,
+        proposed.similarity,
         area(shared),
         area(overlap(inverse(alignment))),
         np.log(shape.scale),

@@ -1,8 +1,8 @@
-"""Finds the few candidate pairs that are worth viewing, mostly without reading their previews."""
+"""Aligns candidate pairs. Most are dismissed by their local features, without reading their previews."""
 
 import math
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import chain, product
@@ -13,12 +13,15 @@ from ..core.library import Candidates, Pair, PictureCache
 from ..core.records import Digest
 from ..runtime.cores import shared_out
 from ..runtime.subprocesses import Caller
-from .features import extract_features, unpack
+from .features import FeatureExtractor, unpack
 from .keypoints import Detail
-from .pair_view import RegistrationCandidates, propose_registrations
+from .pair_view import PairView, RegistrationCandidates, propose_registrations, view_previews
 from .screen import may_be_negative, screened
 
+Proposals = dict[Pair, RegistrationCandidates | None]
+
 _PAIRS_IN_ONE_CALL = 48
+_VIEWS_AT_ONCE = 512  # about 15 MB
 _RECENT_FEATURES = 2048  # about 80 MB
 # A small crop resembles its original, but shares few of its coarse keypoints. In a large library
 # every candidate resembles a picture that much, so only the nearest gets fine ones.
@@ -27,76 +30,88 @@ _LIKELY_SIMILARITY = 0.5
 _TELLING_INLIERS = 8
 
 
-class Registrar:
-    def __init__(self, threads: Executor, elsewhere: Caller) -> None:
-        self._threads, self._elsewhere = threads, elsewhere
+class KeypointRegistrar:
+    def __init__(self, threads: Executor, in_subprocess: Caller) -> None:
+        self._threads, self._in_subprocess = threads, in_subprocess
         self._recent: LRUCache[tuple[Digest, Detail], bytes] = LRUCache(_RECENT_FEATURES)
 
-    def leads(self, candidates: Candidates, held: PictureCache) -> dict[Pair, RegistrationCandidates | None]:
+    def register(
+        self, candidates: Candidates, files: PictureCache, extractor: FeatureExtractor
+    ) -> Iterator[Mapping[Pair, PairView | None]]:
         """Leaves out the pairs that it could not look at, because a picture is no longer held."""
-        leads = self._leads(candidates, held, Detail.COARSE)
-        doubtful = held.among(
-            pair
-            for pair, lead in leads.items()
-            if candidates[pair].is_nearest
-            and candidates[pair].similarity > _LIKELY_SIMILARITY
-            and not (lead and lead.registrations[0].inliers >= _TELLING_INLIERS)
-        )
-        areas = {pair: sorted(math.prod(held[end].picture.size) for end in pair) for pair in doubtful}
-        crops = {pair: candidates[pair] for pair, (less, more) in areas.items() if less < _SMALL_CROP * more}
-        finer = self._leads(crops, held, Detail.FINE)
-        return leads | {pair: _with_rivals(lead, leads[pair]) for pair, lead in finer.items() if lead}
+        proposals = self._propose(candidates, files, extractor, Detail.COARSE)
+        crops = _small_crops(candidates, proposals, files)
+        finer = self._propose(crops, files, extractor, Detail.FINE)
+        proposals |= {pair: _with_rivals(found, proposals[pair]) for pair, found in finer.items() if found}
+        yield {pair: None for pair, found in proposals.items() if found is None}
+
+        promising = {pair: found for pair, found in proposals.items() if found}
+
+        def view_of(pair: Pair) -> PairView | None:
+            a, b = (files[end].picture.preview for end in pair)
+            return self._in_subprocess(view_previews, a, b, promising[pair])
+
+        pairs = files.among(promising)
+        for start in range(0, len(pairs), _VIEWS_AT_ONCE):
+            batch = pairs[start : start + _VIEWS_AT_ONCE]
+            yield dict(zip(batch, self._threads.map(view_of, batch), strict=True))
 
     def forget(self, digest: Digest) -> None:
         for key in product([digest], Detail):
             self._recent.pop(key, None)
 
-    def _leads(
-        self, candidates: Candidates, held: PictureCache, detail: Detail
-    ) -> dict[Pair, RegistrationCandidates | None]:
-        features = self._features({*chain(*candidates)}, held, detail)
+    def _propose(
+        self, candidates: Candidates, files: PictureCache, extractor: FeatureExtractor, detail: Detail
+    ) -> Proposals:
+        features = self._features({*chain(*candidates)}, files, extractor, detail)
 
-        def leads_of(pairs: Sequence[Pair]) -> dict[Pair, RegistrationCandidates | None]:
+        def propose(pairs: Sequence[Pair]) -> Proposals:
             theirs = {end: features[end] for end in chain(*pairs)}
-            return self._elsewhere(_register_pairs, {pair: candidates[pair] for pair in pairs}, theirs)
+            return self._in_subprocess(_register_pairs, {pair: candidates[pair] for pair in pairs}, theirs)
 
         pairs = [(a, b) for a, b in candidates if a in features and b in features]
-        return dict(ChainMap(*self._threads.map(leads_of, shared_out(pairs, _PAIRS_IN_ONE_CALL))))
+        return dict(ChainMap(*self._threads.map(propose, shared_out(pairs, _PAIRS_IN_ONE_CALL))))
 
     def _features(
-        self, digests: Collection[Digest], held: PictureCache, detail: Detail
+        self, digests: Collection[Digest], files: PictureCache, extractor: FeatureExtractor, detail: Detail
     ) -> dict[Digest, bytes]:
         """The library stores the coarse ones, as each picture is a candidate for some sixteen others."""
         found = {
             digest: self._recent[digest, detail] for digest in digests if (digest, detail) in self._recent
         }
         if detail == Detail.COARSE:
-            found |= held.library.features({*digests} - found.keys())
-        previews = {
-            digest: item.picture.preview for digest, item in held.some({*digests} - found.keys()).items()
-        }
-        made = self._threads.map(
-            lambda preview: self._elsewhere(extract_features, preview, detail), previews.values()
-        )
-        new = dict(zip(previews, made, strict=True))
+            found |= files.library.features({*digests} - found.keys())
+        lacking = files.some({*digests} - found.keys())
+        made = extractor.extract([file.picture.preview for file in lacking.values()], detail)
+        new = dict(zip(lacking, made, strict=True))
         if detail == Detail.COARSE and new:
-            held.library.store_features(new)
+            files.library.store_features(new)
         self._recent.update(((digest, detail), packed) for digest, packed in (found | new).items())
         return found | new
 
 
-def _register_pairs(
-    candidates: Candidates, features: Mapping[Digest, bytes]
-) -> dict[Pair, RegistrationCandidates | None]:
+def _register_pairs(candidates: Candidates, features: Mapping[Digest, bytes]) -> Proposals:
     unpacked = {digest: unpack(packed) for digest, packed in features.items()}
-    leads = {}
-    for pair, (similarity, _) in candidates.items():
+    proposals = {}
+    for pair, candidate in candidates.items():
         (ours, our_thumbnail), (theirs, their_thumbnail) = (unpacked[end] for end in pair)
-        lead = propose_registrations(
-            ours, theirs, similarity, may_be_negative(our_thumbnail, their_thumbnail)
-        )
-        leads[pair] = lead and screened(lead, our_thumbnail, their_thumbnail)
-    return leads
+        negative = may_be_negative(our_thumbnail, their_thumbnail)
+        found = propose_registrations(ours, theirs, candidate.similarity, negative)
+        proposals[pair] = found and screened(found, our_thumbnail, their_thumbnail)
+    return proposals
+
+
+def _small_crops(candidates: Candidates, coarse: Proposals, files: PictureCache) -> Candidates:
+    """The pairs that deserve a second try, with finer keypoints."""
+    doubtful = files.among(
+        pair
+        for pair, found in coarse.items()
+        if candidates[pair].is_nearest
+        and candidates[pair].similarity > _LIKELY_SIMILARITY
+        and not (found and found.registrations[0].inliers >= _TELLING_INLIERS)
+    )
+    areas = {pair: sorted(math.prod(files[end].picture.size) for end in pair) for pair in doubtful}
+    return {pair: candidates[pair] for pair, (less, more) in areas.items() if less < _SMALL_CROP * more}
 
 
 def _with_rivals(

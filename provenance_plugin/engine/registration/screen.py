@@ -51,22 +51,24 @@ def may_be_negative(a: Thumbnail, b: Thumbnail) -> bool:
     return bool(as_they_stand > 0.55 * with_one_reversed)
 
 
-def screened(lead: RegistrationCandidates, a: Thumbnail, b: Thumbnail) -> RegistrationCandidates | None:
+def screened(proposed: RegistrationCandidates, a: Thumbnail, b: Thumbnail) -> RegistrationCandidates | None:
     """Without the weak registrations under which not even the coarse shapes agree.
 
     Across spectral bands brightness need not agree at all, so there the edges have the say.
     """
-    if lead.outline_correlation > _CLEAR_OUTLINE:
-        lead = replace(lead, registrations=tuple(one for one in lead.registrations if one is not AS_FRAMED))
-    if (a.one_band or b.one_band) and lead.edge_correlation > HOPEFUL_EDGES:
-        return lead
+    if proposed.outline_correlation > _CLEAR_OUTLINE:
+        proposed = replace(
+            proposed, registrations=tuple(one for one in proposed.registrations if one is not AS_FRAMED)
+        )
+    if (a.one_band or b.one_band) and proposed.edge_correlation > HOPEFUL_EDGES:
+        return proposed
     kept = tuple(
         found
-        for found in lead.registrations
+        for found in proposed.registrations
         if found.inliers >= _STRONG_INLIERS
         or coarse_agreement(a, b, found) > (_LEAST_AGREEMENT if found.inliers else _LEAST_WITHOUT_KEYPOINTS)
     )
-    return replace(lead, registrations=kept) if kept else None
+    return replace(proposed, registrations=kept) if kept else None
 
 
 def coarse_agreement(a: Thumbnail, b: Thumbnail, registration: Registration) -> float:

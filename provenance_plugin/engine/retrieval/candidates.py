@@ -1,10 +1,10 @@
 """Which pairs to compare: how far down a list of neighbours to look."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..core.library import Candidate, Candidates, Pair, pair_of
-from ..core.records import Digest
+from ..core.library import Candidate, Candidates, Library, Pair, pair_of
+from ..core.records import Digest, Picture
 
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
@@ -41,3 +41,9 @@ class Shortlist:
     def record(self, related: bool) -> None:
         self._matches += related
         self._patience -= not related
+
+
+class NearestDescriptors:
+    def shortlists(self, pictures: Sequence[Picture], library: Library) -> list[Shortlist]:
+        neighbours = library.neighbours(pictures)
+        return [Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)]

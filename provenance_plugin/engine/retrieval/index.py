@@ -80,9 +80,10 @@ class DescriptorIndex:
         depth = _DEPTH
         while True:
             scores, places = self._index.search(queries, depth)
+            found_any = places >= 0  # A GPU index gives a place that it cannot fill the highest score.
             near = [
                 [self._ids[place] for place in row[enough]]
-                for row, enough in zip(places, scores >= least, strict=True)
+                for row, enough in zip(places, found_any & (scores >= least), strict=True)
             ]
             rows = [[key for key in row if key not in self._gone][:_DEPTH] for row in near]
             crowded = any(

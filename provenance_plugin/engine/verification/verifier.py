@@ -1,103 +1,73 @@
-"""The second stage: verdicts on pairs, and lineage evidence for those that are derivatives."""
+"""Verdicts on aligned pairs: ST-CCNN judges the previews, and then the files' own pixels are examined."""
 
-import math
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import torch
-from cachetools import LRUCache, cached
 
-from ..core.errors import FileChanged
-from ..core.library import Candidates, Pair, PictureCache, PictureFile
+from ..core.library import Candidates, Pair, PictureCache
 from ..core.records import Digest, Verdict
-from ..evidence.pair import FullPicture, measure
-from ..media.decode import LARGE_PIXELS, decode
-from ..media.files import digest_of
+from ..evidence.pair import measure
 from ..networks.shots import SeparateShots
 from ..networks.stccnn import STCCNN, network_inputs
 from ..networks.weights import Weights, load_into
-from ..registration.pair_view import PairView, RegistrationCandidates, view_previews
-from ..registration.registrar import Registrar
+from ..registration.pair_view import PairView
+from ..registration.registrar import KeypointRegistrar
 from ..runtime.cores import core_count, shared_out
 from ..runtime.device import best_device, infer
-from ..runtime.subprocesses import Subprocesses
+from ..runtime.subprocesses import Caller
+from .full_pictures import FullPictures, can_be_read_in_full
 
-_BATCH = 512
 _CPU_BATCH = 16
-_MAYBE_IDENTICAL = 0.97
+_MAYBE_IDENTICAL = 0.97  # of descriptors; decoding at a reduced scale moves them a little
 _WORTH_MEASURING = 0.3  # the rest of a tree can still vouch for a pair that is this doubtful
-_KEPT_PIXELS = 100_000_000
 
 
-def _digest(held: PictureFile) -> Digest:
-    return held.picture.digest
-
-
-class Verifier:
-    def __init__(self, weights: Weights, threads: Executor) -> None:
-        self._threads = threads
+class STCCNNVerifier:
+    def __init__(self, weights: Weights, threads: Executor, in_subprocess: Caller) -> None:
+        self._threads, self._in_subprocess = threads, in_subprocess
         self._device = best_device()
         self._network = STCCNN.load(weights.trained("verifier")).to(self._device)
         self._shots = SeparateShots()
         load_into(self._shots, weights.trained("shots"))
-        self._elsewhere = Subprocesses().call
-        self._registrar = Registrar(threads, self._elsewhere)
-        # The condition makes a second thread wait for a result that the first is already computing.
-        pixels: LRUCache[Digest, FullPicture] = LRUCache(_KEPT_PIXELS, _pixels_in_memory)
-        self._full = cached(pixels, _digest, condition=threading.Condition())(_read_in_full)
+        self._full = FullPictures()
 
     def warm_up(self) -> None:
-        """Starts a subprocess for each core. Receiving these makes it import their modules."""
-        list(self._threads.map(lambda _: self._elsewhere(len, (Registrar, measure)), range(core_count())))
-
-    def verify(self, candidates: Candidates, held: PictureCache) -> dict[Pair, Verdict | None]:
-        """None for a pair that cannot be registered at all; nothing for one that is no longer held."""
-        verdicts: dict[Pair, Verdict | None] = {
-            pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
-            for pair in self._identical(candidates, held)
-        }
-        others = {pair: candidates[pair] for pair in candidates if pair not in verdicts}
-        leads = self._registrar.leads(others, held)
-        verdicts |= {pair: None for pair, lead in leads.items() if lead is None}
-        promising = held.among(pair for pair, lead in leads.items() if lead)
-        for start in range(0, len(promising), _BATCH):
-            batch = {pair: lead for pair in promising[start : start + _BATCH] if (lead := leads[pair])}
-            judged = self._with_evidence(self._judge(self._views(batch, held), held), held)
-            verdicts |= dict.fromkeys(batch) | {(verdict.a, verdict.b): verdict for verdict in judged}
-        return verdicts
+        """Starts a subprocess for each core. Receiving these two makes it import their modules."""
+        modules = KeypointRegistrar, measure
+        list(self._threads.map(lambda _: self._in_subprocess(len, modules), range(core_count())))
 
     def forget(self, digest: Digest) -> None:
-        self._registrar.forget(digest)
-        self._full.cache.pop(digest, None)  # type: ignore[union-attr]
+        self._full.forget(digest)
 
-    def _identical(self, candidates: Candidates, held: PictureCache) -> list[Pair]:
+    def identical(self, candidates: Candidates, files: PictureCache) -> list[Pair]:
         def same_pixels(pair: Pair) -> bool:
-            a, b = (self._full(held[end]) for end in pair)
+            a, b = (self._full.read(files[end]) for end in pair)
             return a.decoded.whole and b.decoded.whole and a.pixel_digest == b.pixel_digest
 
-        alike = held.among(pair for pair in candidates if candidates[pair].similarity > _MAYBE_IDENTICAL)
-        pairs = [(a, b) for a, b in alike if held[a].picture.size == held[b].picture.size]
+        alike = files.among(pair for pair in candidates if candidates[pair].similarity > _MAYBE_IDENTICAL)
+        pairs = [
+            (a, b)
+            for a, b in alike
+            if files[a].picture.size == files[b].picture.size
+            and can_be_read_in_full(files[a])
+            and can_be_read_in_full(files[b])
+        ]
         return list(compress(pairs, self._threads.map(same_pixels, pairs)))
 
-    def _views(
-        self, leads: Mapping[Pair, RegistrationCandidates], held: Mapping[Digest, PictureFile]
-    ) -> dict[Pair, PairView]:
-        def view_of(pair: Pair) -> PairView | None:
-            a, b = (held[end].picture.preview for end in pair)
-            return self._elsewhere(view_previews, a, b, leads[pair])
+    def verify(self, views: Mapping[Pair, PairView], files: PictureCache) -> list[Verdict]:
+        verdicts = self._judge(views, files) if views else []
+        likely = [verdict for verdict in verdicts if _is_worth_measuring(verdict, files)]
+        if len(likely) < core_count():  # Someone may be waiting for a search, so each file gets a core.
+            list(self._threads.map(self._full.read, (files[end] for v in likely for end in (v.a, v.b))))
+        return list(self._threads.map(lambda verdict: self._measured(verdict, files), verdicts))
 
-        views = self._threads.map(view_of, leads)
-        return {pair: view for pair, view in zip(leads, views, strict=True) if view}
-
-    def _judge(self, views: Mapping[Pair, PairView], held: Mapping[Digest, PictureFile]) -> list[Verdict]:
-        if not views:
-            return []
+    def _judge(self, views: Mapping[Pair, PairView], files: PictureCache) -> list[Verdict]:
         rows = [
-            network_inputs(self._network.trunk, view, [held[end].picture.preview for end in pair])
+            network_inputs(self._network.trunk, view, [files[end].picture.preview for end in pair])
             for pair, view in views.items()
         ]
         batches = [rows] if self._device.type == "cuda" else shared_out(rows, _CPU_BATCH)
@@ -111,20 +81,12 @@ class Verifier:
             for (pair, view), (_, same_scene, derivative) in zip(views.items(), probabilities, strict=True)
         ]
 
-    def _with_evidence(
-        self, verdicts: Sequence[Verdict], held: Mapping[Digest, PictureFile]
-    ) -> Iterator[Verdict]:
-        likely = [verdict for verdict in verdicts if verdict.derivative >= _WORTH_MEASURING]
-        if len(likely) < core_count():  # as in a search, where someone is waiting: a core for each file
-            list(self._threads.map(self._full, (held[end] for v in likely for end in (v.a, v.b))))
-        return self._threads.map(lambda verdict: self._measured(verdict, held), verdicts)
-
-    def _measured(self, verdict: Verdict, held: Mapping[Digest, PictureFile]) -> Verdict:
+    def _measured(self, verdict: Verdict, files: PictureCache) -> Verdict:
         """The noise can turn a derivative into a separate shot, and never the reverse."""
-        if verdict.derivative < _WORTH_MEASURING:
+        if not _is_worth_measuring(verdict, files):
             return verdict
-        a, b = self._full(held[verdict.a]), self._full(held[verdict.b])
-        evidence = measure(a, b, np.reshape(verdict.alignment, (3, 3)), self._elsewhere)
+        a, b = self._full.read(files[verdict.a]), self._full.read(files[verdict.b])
+        evidence = measure(a, b, np.reshape(verdict.alignment, (3, 3)), self._in_subprocess)
         with torch.inference_mode():
             separate = verdict.derivative * float(
                 self._shots(torch.from_numpy(evidence).float()[None]).double().sigmoid()
@@ -137,17 +99,6 @@ class Verifier:
         )
 
 
-def _pixels_in_memory(full: FullPicture) -> int:
-    """A large picture is on disk, where it counts for something too."""
-    pixels = math.prod(full.decoded.size)
-    return 100_000 + (pixels if pixels <= LARGE_PIXELS else _KEPT_PIXELS // 5)
-
-
-def _read_in_full(held: PictureFile) -> FullPicture:
-    try:
-        with held.open() as file:
-            if digest_of(file) == _digest(held):
-                return FullPicture.of(decode(file), held.picture.preview)
-    except FileNotFoundError as error:
-        raise FileChanged(_digest(held)) from error
-    raise FileChanged(_digest(held))
+def _is_worth_measuring(verdict: Verdict, files: PictureCache) -> bool:
+    readable = all(can_be_read_in_full(files[end]) for end in (verdict.a, verdict.b))
+    return readable and verdict.derivative >= _WORTH_MEASURING

@@ -1,0 +1,29 @@
+"""The stages that Provenance ships."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from .networks.weights import Weights
+from .protocols import Stages
+from .registration.features import SiftExtractor
+from .registration.registrar import KeypointRegistrar
+from .retrieval.candidates import NearestDescriptors
+from .retrieval.describer import Describer
+from .runtime.cores import core_count
+from .runtime.device import use_one_thread_per_call
+from .runtime.subprocesses import Subprocesses
+from .verification.verifier import STCCNNVerifier
+
+
+def default_stages(weights: Weights) -> Stages:
+    """Call it in the process that will use them: threads and a CUDA context do not survive a fork."""
+    use_one_thread_per_call()
+    threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
+    in_subprocess = Subprocesses().call
+    return Stages(
+        threads,
+        Describer(weights),
+        SiftExtractor(threads, in_subprocess),
+        NearestDescriptors(),
+        KeypointRegistrar(threads, in_subprocess),
+        STCCNNVerifier(weights, threads, in_subprocess),
+    )
