@@ -14,7 +14,7 @@ from scipy.fft import dctn
 
 from provenance_plugin.engine.core.errors import UnreadablePicture
 from provenance_plugin.engine.media.decode import decode
-from provenance_plugin.engine.media.jpeg_xl import declared_size
+from provenance_plugin.engine.media.jpeg_xl import read_header
 from provenance_plugin.engine.media.pixel_limit import our_pixel_limit
 from tests.pictures import photo, saved
 
@@ -218,7 +218,7 @@ def test_a_jpeg_xl_files_size_is_known_without_decoding_it(size, container):
 
     data = saved(Image.new("RGB", size), "JXL", use_container=container, effort=1)
     assert data.startswith(b"\xff\x0a") != container
-    assert declared_size(io.BytesIO(data)) == size
+    assert read_header(io.BytesIO(data))[0] == size
 
 
 def test_a_jpeg_xl_file_of_too_many_pixels_is_refused_from_its_header():

@@ -11,7 +11,8 @@ from PIL import ExifTags, Image
 from ..core.records import Size
 from ..runtime.memory import release_freed_memory
 from . import bands
-from .colour import Flattening, is_deep, to_srgb
+from .bit_depth import bit_depth_of
+from .colour import Flattening, to_srgb
 from .formats import format_of, load_pixels, open_picture, refusing_damage, reopen_by_opencv
 
 LARGE_PIXELS = 50_000_000
@@ -37,10 +38,11 @@ class Decoded:
     size: Size  # upright and at full resolution, even where `image` is reduced
     format: str
     lossy: bool
-    whole: bool  # `image` holds all that the file shows: there are no further pages, frames or bits
+    whole: bool  # `image` holds all that the file stores; if not, ask `samples.same_samples` about identity
     quantisation: np.ndarray | None  # a JPEG's (8, 8) luminance steps, turned with the picture
     block_origin: tuple[int, int]  # where the 8 px block grid starts once the picture is upright
     source: Image.Image | None  # of a reduced picture, for its metadata
+    bit_depth: int = 8  # of each sample in the file
 
 
 def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
@@ -56,7 +58,8 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
     with refusing_damage(name):
         source = open_picture(file, name)
         size, box = source.size, None
-        whole = not (getattr(source, "is_animated", False) or is_deep(source))
+        depth = bit_depth_of(file, name, source)
+        whole = depth <= 8 and source.mode != "CMYK" and not getattr(source, "is_animated", False)
         # A 12-megapixel JPEG decodes quickest at an eighth of its size, which falls just short of a preview.
         if reduce_to and (draft := source.draft(None, fit_within(size, round(_NEARLY * reduce_to)))):
             box = draft[1]
@@ -73,7 +76,7 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
     if orientation >= 5:
         size, steps = (size[1], size[0]), None if steps is None else steps.T
     origin = (size[0] % 8 * (orientation in (2, 3, 6, 7)), size[1] % 8 * (orientation in (3, 4, 7, 8)))
-    return Decoded(image, size, name, lossy, whole, steps, origin, source if reduce_to else None)
+    return Decoded(image, size, name, lossy, whole, steps, origin, source if reduce_to else None, depth)
 
 
 def _upright(

@@ -26,6 +26,7 @@ from ..core.records import RAW
 from .avif import open_avif
 from .jpeg_xl import open_jpeg_xl
 from .limits import check_length
+from .metadata_blocks import as_bytes
 from .pixel_limit import check_pixels, our_pixel_limit
 
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
@@ -152,6 +153,8 @@ def _open_header(file: BinaryIO, name: str) -> Image.Image:
             raise UnreadablePicture(f"not supported: a TIFF with {_samples_in_words(file)}") from error
         raise
     check_pixels(source.size)
+    if "xmp" in source.info:
+        source.info["xmp"] = as_bytes(source.info["xmp"])
     return source
 
 
@@ -188,7 +191,9 @@ def _develop(file: BinaryIO) -> Image.Image:
     try:
         with rawpy.imread(file) as raw:
             check_pixels((raw.sizes.width, raw.sizes.height))
-            return Image.fromarray(raw.postprocess(use_camera_wb=True))
+            source = Image.fromarray(raw.postprocess(use_camera_wb=True))
+            source.info["bit_depth"] = int(raw.white_level).bit_length()
+            return source
     except rawpy.LibRawError as error:
         raise UnreadablePicture(
             "not supported: camera RAW that LibRaw cannot read, or a TIFF whose first page is a thumbnail"

@@ -1,28 +1,33 @@
-"""Reads what a file says of itself: its lineage, in XMP and C2PA content credentials, and its credit."""
+"""Reads what a file says of itself: its lineage (in XMP and C2PA), its credit, and its camera's record."""
 
 import json
+import math
 from collections.abc import Iterable
 from functools import cache
+from numbers import Real
 from typing import Any, BinaryIO
-from xml.etree.ElementTree import ParseError
 
 import c2pa
 import ftfy
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import Image
+from PIL.ExifTags import Base as Tag
 from PIL.JpegImagePlugin import JpegImageFile
 
-from ..core.records import Credit, Declaration
+from ..core.records import Capture, Credit, Declaration
+from .metadata_blocks import MetadataBlocks, blocks_of, ignoring_damage
 
 _MOST_IDS = 16
 _LONGEST_ID = 200
 _LONGEST_CREDIT = 500
-_IPTC_BYLINE, _IPTC_NOTICE = (2, 80), (2, 116)
+_IPTC_BYLINE, _IPTC_CREDIT, _IPTC_NOTICE, _IPTC_INSTRUCTIONS = (2, 80), (2, 110), (2, 116), (2, 40)
 
 
-def read_metadata(file: BinaryIO, source: Image.Image) -> tuple[Declaration, Credit]:
+def read_metadata(file: BinaryIO, name: str, source: Image.Image) -> tuple[Declaration, Credit, Capture]:
     """Damaged metadata says nothing; the picture is as good as ever."""
-    xmp = _xmp_properties(source)
-    return _declaration(_active_manifest(file, source), xmp), _credit(source, xmp)
+    blocks = blocks_of(file, name, source)
+    xmp = _xmp_properties(blocks.xmp)
+    declaration = _declaration(_active_manifest(file, source), xmp)
+    return declaration, _credit(blocks, xmp, source.info), _capture(blocks.exif, xmp)
 
 
 def _declaration(manifest: dict[str, Any], xmp: dict[str, Any]) -> Declaration:
@@ -56,26 +61,60 @@ def _ids(values: Iterable[object]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name and name.isprintable()))[:_MOST_IDS]
 
 
-def _credit(source: Image.Image, xmp: dict[str, Any]) -> Credit:
-    exif, iptc = source.getexif(), _iptc(source)
-
-    def first(*values: object) -> str:
-        return next(filter(None, map(_text, values)), "")
-
+def _credit(blocks: MetadataBlocks, xmp: dict[str, Any], info: dict[Any, Any]) -> Credit:
+    """Of an XMP text in several languages, the first is the default and the others are translations."""
+    exif, iptc = blocks.exif, blocks.iptc
     return Credit(
-        creator=first(
-            _items(xmp.get("creator")),
-            iptc.get(_IPTC_BYLINE),
-            exif.get(ExifTags.Base.Artist),
-            source.info.get("Author"),
+        creator=_first(
+            _items(xmp.get("creator")), iptc.get(_IPTC_BYLINE), exif.get(Tag.Artist), info.get("Author")
         ),
-        notice=first(
-            _items(xmp.get("rights"))[:1],  # the others are translations
+        notice=_first(
+            _items(xmp.get("rights"))[:1],
             iptc.get(_IPTC_NOTICE),
-            exif.get(ExifTags.Base.Copyright),
-            source.info.get("Copyright"),
+            exif.get(Tag.Copyright),
+            info.get("Copyright"),
+        ),
+        credit_line=_first(xmp.get("Credit"), iptc.get(_IPTC_CREDIT)),
+        # The older IPTC block has no field for terms, so agencies put them in the special instructions.
+        usage_terms=_first(
+            _items(xmp.get("UsageTerms"))[:1], xmp.get("Instructions"), iptc.get(_IPTC_INSTRUCTIONS)
         ),
     )
+
+
+def _capture(exif: dict[int, Any], xmp: dict[str, Any]) -> Capture:
+    make, model = _first(exif.get(Tag.Make)), _first(exif.get(Tag.Model))
+    time, fraction = _first(exif.get(Tag.DateTimeOriginal)), _first(exif.get(Tag.SubsecTimeOriginal))
+    if not time.strip("0: "):  # a camera whose clock was never set
+        time = ""
+    settings = [_number(exif.get(tag)) for tag in (Tag.ExposureTime, Tag.FNumber, Tag.ISOSpeedRatings)]
+    unique_id = _first(exif.get(Tag.ImageUniqueID))
+    return Capture(
+        camera=(model if model.lower().startswith(make.lower()) else f"{make} {model}").strip()[:_LONGEST_ID],
+        serial=_first(
+            exif.get(Tag.BodySerialNumber),
+            exif.get(Tag.CameraSerialNumber),
+            xmp.get("BodySerialNumber"),
+            xmp.get("SerialNumber"),
+        )[:_LONGEST_ID],
+        taken_at=(f"{time}.{fraction}" if time and fraction else time)[:_LONGEST_ID],
+        exposure="{} s, f/{}, ISO {}".format(*settings) if set(settings) != {"?"} else "",
+        unique_id=unique_id[:_LONGEST_ID] if unique_id.strip("0") else "",
+    )
+
+
+def _number(value: object) -> str:
+    """To three figures, as editors write a camera's fractions again in other terms."""
+    value = value[0] if isinstance(value, tuple) and value else value
+    return (
+        f"{float(f'{float(value):.3g}'):g}"
+        if isinstance(value, Real) and 0 < float(value) < math.inf
+        else "?"
+    )
+
+
+def _first(*values: object) -> str:
+    return next(filter(None, map(_text, values)), "")
 
 
 def _text(value: object) -> str:
@@ -88,18 +127,11 @@ def _text(value: object) -> str:
     return " ".join(ftfy.fix_text(text[: 4 * _LONGEST_CREDIT].replace("\0", " ")).split())[:_LONGEST_CREDIT]
 
 
-def _iptc(source: Image.Image) -> dict[tuple[int, int], Any]:
-    try:
-        return IptcImagePlugin.getiptcinfo(source) or {}  # type: ignore[arg-type]
-    except Exception:  # its parser raises whatever the damage leads to
-        return {}
-
-
-def _xmp_properties(source: Image.Image) -> dict[str, Any]:
-    try:
-        tree = source.getxmp() if source.info.get("xmp") else {}
-    except (ParseError, ValueError, LookupError, RecursionError):
-        return {}
+def _xmp_properties(packet: bytes) -> dict[str, Any]:
+    carrier, tree = Image.Image(), {}
+    carrier.info["xmp"] = packet  # Pillow parses XMP only as a picture's
+    with ignoring_damage():
+        tree = carrier.getxmp()
     return _merged(_merged(_merged(tree.get("xmpmeta", tree)).get("RDF")).get("Description"))
 
 

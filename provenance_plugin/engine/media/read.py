@@ -27,7 +27,7 @@ class Reduced:
 def reduce(file: BinaryIO, digest: Digest) -> Reduced:
     decoded = decode(file, reduce_to=PREVIEW_SIDE)
     assert decoded.source
-    preview, metadata = _encode_preview(decoded.image), read_metadata(file, decoded.source)
+    preview, metadata = _encode_preview(decoded.image), read_metadata(file, decoded.format, decoded.source)
     info = FileInfo(digest, file.seek(0, io.SEEK_END), _encoding(decoded), *metadata)
     return Reduced(Picture(info, decoded.size, preview, b""), descriptor_input(decoded.image))
 
@@ -41,7 +41,7 @@ def _encode_preview(image: Image.Image) -> bytes:
 
 def _encoding(decoded: Decoded) -> Encoding:
     if decoded.quantisation is None:
-        return Encoding(decoded.format)
+        return Encoding(decoded.format, bit_depth=decoded.bit_depth)
     percent = 100 * float(decoded.quantisation.sum()) / _STANDARD_TABLE_SUM
     quality = 100 - percent / 2 if percent <= 100 else 5000 / percent
-    return Encoding(decoded.format, round(quality))
+    return Encoding(decoded.format, round(quality), decoded.bit_depth)

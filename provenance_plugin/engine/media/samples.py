@@ -1,0 +1,54 @@
+"""Tells whether two files store the same samples, where their 8-bit pictures cannot."""
+
+import hashlib
+import io
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+import pillow_heif
+
+from ..core.records import RAW
+from .bands import bands_of
+from .bit_depth import bit_depth_of
+from .formats import format_of, load_pixels, open_picture, refusing_damage
+
+
+def same_samples(first: BinaryIO, second: BinaryIO) -> bool:
+    """For two files whose decoded pictures are equal, but not `whole`. In doubt, they are not the same."""
+    digest = _samples_digest(first)
+    return digest is not None and digest == _samples_digest(second)
+
+
+def _samples_digest(file: BinaryIO) -> bytes | None:
+    name = format_of(file)
+    with refusing_damage(name):
+        source = open_picture(file, name)
+        if getattr(source, "is_animated", False):
+            return None
+        depth = bit_depth_of(file, name, source)
+        digest = hashlib.sha256(bytes([max(depth, 8)]))
+        if depth <= 8:
+            load_pixels(source)
+            for band in bands_of(source):
+                digest.update((band.convert("RGBA") if band.has_transparency_data else band).tobytes())
+        elif (samples := _deep_samples(file, name)) is not None and samples.itemsize > 1:
+            digest.update(np.ascontiguousarray(samples))
+        else:
+            return None
+        return digest.digest()
+
+
+def _deep_samples(file: BinaryIO, name: str) -> np.ndarray | None:
+    file.seek(0)
+    if name == RAW:
+        import rawpy
+
+        with rawpy.imread(file) as raw:
+            return np.array(raw.raw_image)
+    if name == "HEIF":
+        return np.array(pillow_heif.open_heif(io.BytesIO(file.read()), convert_hdr_to_8bit=False))
+    try:
+        return cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    except cv2.error:
+        return None
