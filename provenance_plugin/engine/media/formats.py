@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, TiffImagePlugin
+from PIL import Image
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.ExifTags import Base as Tag
 from PIL.GifImagePlugin import GifImageFile
@@ -26,8 +26,8 @@ from ..core.records import RAW
 from .avif import open_avif
 from .jpeg_xl import open_jpeg_xl
 from .limits import check_length
-from .metadata_blocks import as_bytes
 from .pixel_limit import check_pixels, our_pixel_limit
+from .tiff import TiffFile
 
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
 _JPEG_XL = "JPEG XL"
@@ -51,7 +51,7 @@ _READERS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "WebP": WebPImageFile,
     "GIF": GifImageFile,
     "BMP": BmpImageFile,
-    "TIFF": TiffImagePlugin.TiffImageFile,
+    "TIFF": TiffFile,
     "JPEG 2000": Jpeg2KImageFile,
     "AVIF": open_avif,
     "HEIF": HeifImageFile,
@@ -153,8 +153,6 @@ def _open_header(file: BinaryIO, name: str) -> Image.Image:
             raise UnreadablePicture(f"not supported: a TIFF with {_samples_in_words(file)}") from error
         raise
     check_pixels(source.size)
-    if "xmp" in source.info:
-        source.info["xmp"] = as_bytes(source.info["xmp"])
     return source
 
 
