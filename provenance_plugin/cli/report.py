@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from django.conf import settings
 from django.template import Context, Engine
 
 from ..display.forest import Card, draw_forest
@@ -18,6 +19,8 @@ _THUMBNAIL = (192, 152)
 
 
 def render_report(title: str, summary: str, analysis: Analysis, pictures: Mapping[Digest, Picture]) -> str:
+    if not settings.configured:  # gettext needs settings, and the command line has no project
+        settings.configure(USE_I18N=False)
     paths = defaultdict(list)
     for path, digest in analysis.digests.items():
         paths[digest].append(path)
@@ -44,8 +47,8 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
         "skipped": sorted(analysis.skipped.items()),
         "stylesheet": (_PACKAGE / "static/provenance_plugin/forest.css").read_text(),
     }
-    template = Engine(dirs=[str(_PACKAGE / "templates")]).get_template("provenance_plugin/report.html")
-    return template.render(Context(context, use_l10n=False))
+    templates = Engine(dirs=[str(_PACKAGE / "templates")], libraries={"i18n": "django.templatetags.i18n"})
+    return templates.get_template("provenance_plugin/report.html").render(Context(context, use_l10n=False))
 
 
 def _cards(picture: Picture, paths: list[str]) -> list[Card]:

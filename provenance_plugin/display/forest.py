@@ -6,8 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from ..engine.core.kinship import Placements, ancestors_of, head_of
 from ..engine.core.records import Credit, Digest, Placement, Size
-from ..engine.core.wording import edits_in_words
-from .wording import UNAVAILABLE, caveat_in_words, confidence_in_words, credit_changes, is_doubtful
+from .wording import (
+    UNAVAILABLE,
+    caveat_in_words,
+    confidence_in_words,
+    credit_changes,
+    edits_in_words,
+    is_doubtful,
+)
 
 _TWINS_SHOWN = 30
 
@@ -73,7 +79,7 @@ class _Drawing:
 
     def node(self, digest: Digest, among_trees: bool) -> Node:
         if not self.stacks[digest]:
-            return Node(placeholder=UNAVAILABLE)
+            return Node(placeholder=str(UNAVAILABLE))
         place, (card, *twins) = self.placements[digest], self.stacks[digest]
         parent = next(iter(self.first_cards([place.parent or ""])), None)
         shown = sorted(twins, key=lambda twin: not twin.current)[:_TWINS_SHOWN]

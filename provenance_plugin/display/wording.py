@@ -1,16 +1,29 @@
-"""How pages and reports put a placement into words."""
+"""How pages and reports put a placement into words, in the viewer's language."""
 
-from ..engine.core.records import Caveat, Credit, Placement
+from collections.abc import Iterable
 
-UNAVAILABLE = "A file that is not available to you"
-DELETED = "A deleted file"
-_CONFIDENT = 0.9
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from ..engine.core import wording
+from ..engine.core.records import Caveat, Credit, Edit, Encoding, Placement
+
+UNAVAILABLE = gettext_lazy("A file that is not available to you")
+DELETED = gettext_lazy("A deleted file")
+_CONFIDENT = 0.9  # below this, a link is drawn dotted and its runner-up is named
 _CAVEATS = {
-    None: "",
-    Caveat.DIRECTION: "The pixels cannot tell which of the two came first.",
-    Caveat.SECOND_SHOT: "Copy or second shot: the files hold too little detail to tell.",
-    Caveat.SIBLINGS: "The two look like siblings whose original is missing.",
+    Caveat.DIRECTION: gettext_lazy("The pixels cannot tell which of the two came first."),
+    Caveat.SECOND_SHOT: gettext_lazy("Copy or second shot: the files hold too little detail to tell."),
+    Caveat.SIBLINGS: gettext_lazy("The two look like siblings whose original is missing."),
 }
+
+
+def edits_in_words(edits: Iterable[Edit]) -> str:
+    return wording.edits_in_words(edits, _)
+
+
+def encoding_in_words(encoding: Encoding) -> str:
+    return wording.encoding_in_words(encoding, _)
 
 
 def is_doubtful(place: Placement) -> bool:
@@ -24,20 +37,35 @@ def percent(probability: float) -> str:
 
 def confidence_in_words(place: Placement) -> str:
     if place.decided:
-        return "Set by a person"
+        return _("Set by a person")
     if place.confidence is None:
         return ""
-    return f"{'Doubtful: ' * is_doubtful(place)}{percent(place.confidence)} sure"
+    words = _("Doubtful: %(percent)s sure") if is_doubtful(place) else _("%(percent)s sure")
+    return words % {"percent": percent(place.confidence)}
 
 
 def caveat_in_words(place: Placement) -> str:
-    return _CAVEATS[place.caveat]
+    return str(_CAVEATS[place.caveat]) if place.caveat else ""
 
 
 def credit_changes(before: Credit, after: Credit) -> str:
-    fields = {"creator": (before.creator, after.creator), "copyright": (before.notice, after.notice)}
+    fields = (
+        (before.creator, after.creator, _("creator added"), _("creator changed"), _("creator removed")),
+        (before.notice, after.notice, _("copyright added"), _("copyright changed"), _("copyright removed")),
+    )
     return ", ".join(
-        f"{name} {'removed' if not new else 'changed' if old else 'added'}"
-        for name, (old, new) in fields.items()
+        removed if not new else changed if old else added
+        for old, new, added, changed, removed in fields
         if old != new
     )
+
+
+def place_in_words(page: int | None, seconds: float | None) -> str:
+    """Where in a document or video a picture is shown. Empty for a still."""
+    if page is not None:
+        return _("page %(page)d") % {"page": page}
+    if seconds is None:
+        return ""
+    minutes, second = divmod(int(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return _("at %(time)s") % {"time": f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"}

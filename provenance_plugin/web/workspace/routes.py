@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from django.core.exceptions import PermissionDenied
 from django.db import connections, transaction
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
 from ...display.shells import AdminShell
 from ...permissions import CORRECT, DECIDE, VIEW
+from .form_urls import form_path
+from .repeats import View
 from .request import WorkspaceRequest
 from .views import assets, cases, corrections, families, flags, reports, tools
 
-View = Callable[..., HttpResponseBase]
 _READ, _WRITE, _FORM = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
 
 
@@ -71,20 +72,26 @@ SECTIONS = {
 
 
 def urls_of(
-    section: str, shell: AdminShell, wrap: Callable[[View], View] = lambda view: view
+    section: str, shell: AdminShell, check_sign_in: Callable[[View], View] = lambda view: view
 ) -> list[URLPattern]:
-    return [
-        path(route.pattern, wrap(_guarded(route, shell)), name=f"provenance_plugin_{section}_{route.name}")
-        for route in SECTIONS[section]
-    ]
+    def url(route: Route) -> URLPattern:
+        view, name = _guarded(route, section, shell), f"provenance_plugin_{section}_{route.name}"
+        if "POST" in route.methods:
+            return form_path(route.pattern, view, name, shell, check_sign_in)
+        return path(route.pattern, check_sign_in(view), name=name)
+
+    return [url(route) for route in SECTIONS[section]]
 
 
-def _guarded(route: Route, shell: AdminShell) -> View:
-    @require_http_methods(route.methods)
+def _guarded(route: Route, section: str, shell: AdminShell) -> View:
+    @require_http_methods([*_READ, *route.methods])
     def view(request: HttpRequest, **arguments: int) -> HttpResponseBase:
         if not request.user.has_perms([VIEW, route.permission]):
             raise PermissionDenied
-        return route.view(WorkspaceRequest(request, shell), **arguments)
+        workspace = WorkspaceRequest(request, shell)
+        if request.method not in route.methods:  # the sign-in page and the browser's history lead here
+            return HttpResponseRedirect(workspace.url(f"{section}_changelist"))
+        return route.view(workspace, **arguments)
 
     return outside_request_transactions(view)
 

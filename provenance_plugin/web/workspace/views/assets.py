@@ -5,9 +5,9 @@ from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
+from ....display.wording import encoding_in_words
 from ....engine.core.declarations import resolve
 from ....engine.core.records import Declaration
-from ....engine.core.wording import encoding_in_words
 from ....models import Asset, Content, Correction, Preview, Standing
 from ....services.cases.visibility import visible_flags
 from ....services.compare import compare
