@@ -88,7 +88,7 @@ def collect(visibility: AssetVisibility, family_id: int | None = None) -> Collec
         placements = neighbours_of(family) | members
         donors = [part.donor for place in members.values() for part in place.components]
         contents = contents.filter(digest__in=[*members, *donors])
-        assets, matches = assets.filter(content__in=contents), matches.filter(a__in=family)
+        assets, matches = assets.filter(content__in=contents), matches.filter(a__in=family.values("pk"))
 
     files, skipped = [], {}
     digests: dict[str, Digest] = {}
