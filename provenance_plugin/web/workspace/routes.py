@@ -1,7 +1,6 @@
 """Every URL of the workspace, with the permission that it needs besides VIEW."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from django.core.exceptions import PermissionDenied
 from django.db import connections, transaction
@@ -10,22 +9,13 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
 from ...display.shells import AdminShell
-from ...permissions import CORRECT, DECIDE, VIEW
+from ...permissions import CORRECT, VIEW
+from .case_routes import CASE_ROUTES, FLAG_ROUTES
 from .form_urls import form_path
 from .repeats import View
 from .request import WorkspaceRequest
-from .views import assets, cases, corrections, families, flags, reports, tools
-
-_READ, _WRITE, _FORM = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
-
-
-class Route(NamedTuple):
-    pattern: str
-    view: View
-    name: str
-    permission: str = VIEW
-    methods: tuple[str, ...] = _READ
-
+from .route import FORM, READ, WRITE, Route
+from .views import assets, corrections, families, tools
 
 # By the model that stands for them in the admin's index, which expects "changelist" and "change".
 SECTIONS = {
@@ -40,34 +30,18 @@ SECTIONS = {
         Route("<int:key>/panel/", assets.panel, "panel"),
         Route("<int:key>/preview.jpg", assets.preview, "preview"),
         Route("compare/", assets.comparison, "compare"),
-        Route("search/", tools.search, "search", methods=_FORM),
+        Route("search/", tools.search, "search", methods=FORM),
         Route("export/", tools.export, "export"),
         Route("status/", tools.status, "status"),
-        Route("retry/", tools.retry, "retry", CORRECT, _WRITE),
+        Route("retry/", tools.retry, "retry", CORRECT, WRITE),
     ],
     "correction": [
         Route("", corrections.correction_list, "changelist"),
-        Route("new/", corrections.new_correction, "new", CORRECT, _FORM),
-        Route("<int:key>/undo/", corrections.undo, "undo", CORRECT, _WRITE),
+        Route("new/", corrections.new_correction, "new", CORRECT, FORM),
+        Route("<int:key>/undo/", corrections.undo, "undo", CORRECT, WRITE),
     ],
-    "flag": [
-        Route("", flags.queue, "changelist", DECIDE),
-        Route("<int:key>/", flags.flag_page, "change", DECIDE),
-        Route("review/", flags.review_flags, "review", DECIDE, _WRITE),
-        Route("<int:key>/report/", reports.live_report, "report", DECIDE),
-        Route("frozen/<int:key>/", reports.frozen_report, "frozen", DECIDE),
-        Route("frozen/<int:key>/work.jpg", reports.frozen_work, "frozen_work", DECIDE),
-        Route("frozen/<int:key>/flagged.jpg", reports.frozen_flagged, "frozen_flagged", DECIDE),
-        Route("frozen/<int:key>/purge/", reports.purge, "purge", DECIDE, _WRITE),
-    ],
-    "case": [
-        Route("", cases.case_list, "changelist", DECIDE),
-        Route("<int:key>/", cases.case_page, "change", DECIDE, _FORM),
-        Route("<int:key>/exhibit/", cases.exhibit, "exhibit", DECIDE),
-        Route("protect/", cases.protect, "protect", DECIDE, _FORM),
-        Route("reference/", cases.new_reference, "reference", DECIDE, _FORM),
-        Route("found/", cases.new_finding, "found", DECIDE, _FORM),
-    ],
+    "flag": FLAG_ROUTES,
+    "case": CASE_ROUTES,
 }
 
 
@@ -84,7 +58,7 @@ def urls_of(
 
 
 def _guarded(route: Route, section: str, shell: AdminShell) -> View:
-    @require_http_methods([*_READ, *route.methods])
+    @require_http_methods([*READ, *route.methods])
     def view(request: HttpRequest, **arguments: int) -> HttpResponseBase:
         if not request.user.has_perms([VIEW, route.permission]):
             raise PermissionDenied

@@ -94,7 +94,7 @@ def panel(workspace: WorkspaceRequest, key: int) -> HttpResponse:
 
 
 def preview(workspace: WorkspaceRequest, key: int) -> HttpResponse:
-    jpeg = get_object_or_404(Preview, content=workspace.asset(key).asset.content_id or 0).jpeg
+    jpeg = get_object_or_404(Preview, pk=workspace.asset(key).asset.content_id or 0).jpeg
     return HttpResponse(bytes(jpeg), content_type="image/jpeg")
 
 
