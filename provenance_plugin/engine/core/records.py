@@ -13,6 +13,7 @@ Digest = str  # SHA-256 in hexadecimal: of a file's bytes or, for a part of a fi
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of a picture's size
 RAW = "camera RAW"  # the name of a format
+_FILE_KEY_LENGTH = 32  # half of a digest
 
 # The probability that a lone picture needs. A false accusation costs more than a miss.
 JOINS_A_TREE = 0.9
@@ -146,11 +147,35 @@ class Picture:
 
     @cached_property
     def digest(self) -> Digest:
-        """The whole picture goes by its file's digest, and a part by a digest of that and its locator."""
+        """The whole picture goes by its file's digest. A part's begins like it: see `file_key`."""
         if self.locator == WHOLE:
             return self.file.digest
         place = self.file.digest, self.locator.page, self.locator.seconds, self.locator.region
-        return hashlib.sha256(repr(place).encode()).hexdigest()
+        return (
+            file_key(self.file.digest) + hashlib.sha256(repr(place).encode()).hexdigest()[_FILE_KEY_LENGTH:]
+        )
+
+    @property
+    def is_part(self) -> bool:
+        return self.locator != WHOLE
+
+    @property
+    def is_cover(self) -> bool:
+        """It stands for a document, video or animation on the screen. Only that file's parts are matched."""
+        return not self.is_part and not self.descriptor
+
+
+def file_key(digest: Digest) -> str:
+    """The same for all pictures of one file, so that they are known for that without being fetched."""
+    return digest[:_FILE_KEY_LENGTH]
+
+
+@dataclass(frozen=True)
+class PartBatch:
+    """The pictures of a few pages or seconds of a long file. There may be none."""
+
+    pictures: list[Picture]
+    resume_at: float  # the `start` that continues after this batch: a count of pages, or seconds
 
 
 @dataclass(frozen=True)
@@ -190,13 +215,14 @@ class Edit:
 
 @dataclass(frozen=True)
 class Component:
-    """A picture that supplied a part of a composite."""
+    """A use: a picture that another file shows, in a composite, on a page or in a frame."""
 
     donor: Digest
     region: tuple[float, ...]  # left, top, right and bottom, as shares of the composite, page or frame
     score: float
     page: int | None = None
     seconds: float | None = None
+    part: Digest | None = None  # the part that has the verdict with the donor; None if the whole has it
 
 
 @dataclass(frozen=True)
