@@ -2,6 +2,8 @@
 
 import uuid
 
+from django.contrib.contenttypes.fields import GenericForeignKey
+from django.contrib.contenttypes.models import ContentType
 from django.db import models
 
 
@@ -23,3 +25,34 @@ class PressPhoto(Photo):
 
 class Scan(Photo):
     number = models.AutoField(primary_key=True)
+
+
+class Album(models.Model):
+    owner = models.CharField(max_length=150)
+
+    def __str__(self):
+        return f"Album of {self.owner}"
+
+
+class Leaf(models.Model):
+    """It has no admin of its own. It can be an inline by either of its two ways to a parent."""
+
+    album = models.ForeignKey(Album, models.CASCADE, null=True)
+    content_type = models.ForeignKey(ContentType, models.CASCADE, null=True)
+    object_id = models.PositiveIntegerField(null=True)
+    parent = GenericForeignKey()
+    image = models.FileField()
+    sealed = models.BooleanField(default=False)
+
+    def __str__(self):
+        return self.image.name
+
+
+class Plate(models.Model):
+    pk = models.CompositePrimaryKey("volume", "number")
+    volume = models.IntegerField()
+    number = models.IntegerField()
+    image = models.FileField()
+
+    def __str__(self):
+        return f"Plate {self.number}"
