@@ -1,18 +1,20 @@
 """A file that a worker can read. No method here uses the database, so any thread may call it."""
 
+import copy
 import io
 import mimetypes
 import shutil
 import tempfile
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.core.files.storage import FileSystemStorage, Storage
 
-from ..engine.core.errors import NotAPicture
+from ..engine.core.errors import UnreadablePicture
 from ..engine.media.limits import check_length
 
-_SMALL_BYTES = 8 << 20
+_MOST_BYTES_IN_MEMORY = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,32 @@ class StoredFile:
     name: str
 
     def open(self) -> BinaryIO:
+        """Raises `FileNotFoundError` for a file that is not there, whatever the storage calls that."""
         if isinstance(self.storage, FileSystemStorage):
             return cast(BinaryIO, self.storage.open(self.name, "rb"))
-        with self.storage.open(self.name, "rb") as remote:
-            if remote.size > _SMALL_BYTES and _type_by_name(self.name).startswith(("video/", "audio/")):
-                raise NotAPicture("not an image")  # and not worth a download to make sure
-            check_length(remote.size)
-            # S3 keeps an open file in memory, and we hold a batch of them.
-            copy = io.BytesIO() if remote.size <= _SMALL_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
-            shutil.copyfileobj(remote, copy)
-        return cast(BinaryIO, copy)
+        try:
+            return self._download()
+        except (FileNotFoundError, UnreadablePicture):
+            raise
+        except Exception as error:
+            if self.exists():
+                raise
+            raise FileNotFoundError(self.name) from error
+
+    def _download(self) -> BinaryIO:
+        """To a temporary file, as a worker holds a batch of them and any may be a long video."""
+        storage = self.storage
+        with suppress(NotImplementedError):
+            length = storage.size(self.name)  # asking the open file instead would download an Azure blob
+            check_length(length)
+            if length > _MOST_BYTES_IN_MEMORY:
+                storage = _spooling(storage)
+        with ExitStack() as on_error, storage.open(self.name, "rb") as remote:
+            local = on_error.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(remote, local)
+            local.seek(0)
+            on_error.pop_all()
+        return local
 
     def stamp(self) -> str:
         """Changes when the file does, and costs no download. Empty if the storage cannot tell."""
@@ -41,6 +59,18 @@ class StoredFile:
 
     def exists(self) -> bool:
         return self.storage.exists(self.name)
+
+
+def _spooling(storage: Storage) -> Storage:
+    """django-storages downloads into memory if `max_memory_size` is 0, as it is by default for S3.
+
+    The host's own storage object must not change, so this gives a copy.
+    """
+    if getattr(storage, "max_memory_size", None) != 0:
+        return storage
+    spooling: Any = copy.copy(storage)
+    spooling.max_memory_size = _MOST_BYTES_IN_MEMORY
+    return spooling
 
 
 @dataclass(frozen=True)
@@ -65,9 +95,5 @@ Located = StoredFile | KeptFile
 
 def is_named_as_something_else(name: str) -> bool:
     """Its extension promises no raster picture, so nobody will be surprised that it holds none."""
-    kind = _type_by_name(name)
+    kind = mimetypes.guess_type(name.rpartition("/")[2].replace(":", ""))[0] or ""
     return kind == "image/svg+xml" or (bool(kind) and not kind.startswith("image/"))
-
-
-def _type_by_name(name: str) -> str:
-    return mimetypes.guess_type(name.rpartition("/")[2].replace(":", ""))[0] or ""

@@ -1,5 +1,7 @@
 """django-storages, against an S3-compatible server on loopback."""
 
+import os
+import tempfile
 import threading
 import uuid
 from types import SimpleNamespace
@@ -87,15 +89,19 @@ def test_an_outage_is_retried_and_is_no_deletion(s3, photos, drain, export, outa
     assert (count_assets()["analysed"], export(), s3.downloads) == (5, before, [])
 
 
-def test_a_long_video_is_not_downloaded_and_a_large_picture_goes_through_a_file(
-    s3, upload, drain, monkeypatch
-):
-    monkeypatch.setattr(files, "_SMALL_BYTES", 1000)
-    upload("film.mp4", bytes(5000))
-    upload("cat.jpg", lineage()["cat.jpg"])
-    drain()
-    assert dict(Asset.objects.values_list("name", "standing")) == {
-        "film.mp4": "not-a-picture",
-        "cat.jpg": "alone",
-    }
-    assert [path.rpartition("/")[2] for path in s3.downloads] == ["cat.jpg"]
+def test_a_large_file_is_downloaded_to_disk_whatever_its_name(s3, monkeypatch):
+    spools = []
+
+    class Watched(tempfile.SpooledTemporaryFile):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            spools.append(self)
+
+    data = bytes(range(256)) * 20
+    default_storage.save("film.mp4", ContentFile(data))
+    monkeypatch.setattr(files, "_MOST_BYTES_IN_MEMORY", 1000)
+    monkeypatch.setattr("storages.backends.s3.tempfile", SimpleNamespace(SpooledTemporaryFile=Watched))
+    with files.StoredFile(default_storage, "film.mp4").open() as file:
+        assert (os.fstat(file.fileno()).st_size, file.read()) == (len(data), data)
+    assert [spool._rolled for spool in spools] == [True]
+    assert default_storage.max_memory_size == 0
