@@ -1,10 +1,15 @@
 import base64
+import json
+from concurrent.futures import ThreadPoolExecutor
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from drf_spectacular.settings import spectacular_settings
 from drf_spectacular.validation import validate_schema
 
 from provenance_plugin.models import Report, WorkerHeartbeat
+from provenance_plugin.rest import urls
+from provenance_plugin.web.rest.schema import openapi_document
 
 from .pictures import TRUE_PARENTS, lineage, parents
 
@@ -81,3 +86,15 @@ def test_the_schema_is_valid_openapi_and_complete(admin_client, capsys):
     assert len(schema["paths"]) == 13
     assert schema["servers"] == [{"url": "/api"}]
     assert capsys.readouterr().err == ""  # where the generator complains of anything that it had to guess
+
+
+def test_the_schema_neither_changes_nor_follows_the_hosts_settings(admin_client, monkeypatch):
+    expected = admin_client.get("/api/schema/").json()
+    assert expected["components"]["schemas"]["Picture"]["properties"]["picture"]["format"] == "binary"
+    monkeypatch.setattr(spectacular_settings, "PREPROCESSING_HOOKS", [lambda endpoints: []])
+    monkeypatch.setattr(spectacular_settings, "TITLE", "The host's")
+    with monkeypatch.context() as frozen, ThreadPoolExecutor(4) as threads:
+        frozen.setattr(type(spectacular_settings), "apply_patches", None)
+        documents = list(threads.map(lambda _: openapi_document(urls.urlpatterns, "/api"), range(4)))
+    assert json.loads(json.dumps(documents)) == [expected] * 4
+    assert spectacular_settings.TITLE == "The host's"

@@ -1,14 +1,13 @@
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.settings import patched_settings
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from ..web.rest import views
 from ..web.rest.base import Endpoint, documented
+from ..web.rest.schema import openapi_document
 from ..web.workspace.routes import outside_request_transactions
 
 app_name = "provenance_api"
@@ -21,15 +20,7 @@ for _endpoint in (views.Assets, views.Families, views.Search, views.Corrections,
 class Schema(Endpoint):
     @documented(exclude=True)
     def list(self, request: Request) -> Response:
-        about = {
-            "TITLE": "Provenance",
-            "VERSION": "1",
-            "SERVERS": [{"url": request.path.removesuffix("/schema/")}],
-            "COMPONENT_SPLIT_REQUEST": True,  # so that a picture is described as a file
-            "POSTPROCESSING_HOOKS": [],
-        }
-        with patched_settings(about):
-            return Response(SchemaGenerator(patterns=_router.urls).get_schema(public=True))
+        return Response(openapi_document(_router.urls, request.path.removesuffix("/schema/")))
 
 
 urlpatterns: list[Any] = [

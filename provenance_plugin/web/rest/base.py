@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db.models import QuerySet
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, parsers, permissions, renderers, viewsets
+from rest_framework import exceptions, permissions, renderers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -17,7 +17,9 @@ from ...engine.core.errors import Contradiction, NotAnalysed, NoWorker, Unreadab
 from ...permissions import VIEW
 from ...services.cases.review import StaleFlag
 from ...services.visibility import AssetVisibility
+from ..guards import check_ids
 from ..pagination import M, Row, newest_first
+from . import parsers
 from .serializers import PageQuery, page_of
 
 View = TypeVar("View")
@@ -36,6 +38,11 @@ class Endpoint(viewsets.ViewSet):
     @property
     def visibility(self) -> AssetVisibility:
         return AssetVisibility(self.request._request)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        check_ids(kwargs.values())
+        parsers.check_text(dict(request.query_params.lists()))
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
@@ -9,12 +11,11 @@ from ...engine.core.kinship import Kinship
 from ...engine.core.records import CorrectionKind, Relation
 from ...models import Case, Flag, Standing
 from ...services.cases.queue import STATES
-
-_LARGEST_ID = 2**63 - 1
+from ..guards import LARGEST_ID
 
 
 def _id(**options: Any) -> fields.IntegerField:
-    return fields.IntegerField(min_value=1, max_value=_LARGEST_ID, **options)
+    return fields.IntegerField(min_value=1, max_value=LARGEST_ID, **options)
 
 
 def _text(**options: Any) -> fields.CharField:
@@ -60,8 +61,13 @@ class HitSerializer(Serializer[Any]):
     score = fields.FloatField()
 
 
+@extend_schema_field(OpenApiTypes.BINARY)
+class _UploadField(fields.FileField):
+    """Without this, the schema would describe it as a URL."""
+
+
 class PictureSerializer(Serializer[Any]):
-    picture = fields.FileField()
+    picture = _UploadField()
 
 
 class CorrectionSerializer(Serializer[Any]):

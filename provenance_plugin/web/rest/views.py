@@ -50,7 +50,7 @@ class Assets(Endpoint):
     def preview(self, request: Request, pk: int) -> HttpResponse:
         """At most 512 px long."""
         content_id = one_or_404(self.visibility.by_id([pk])).asset.content_id
-        return HttpResponse(bytes(get_object_or_404(Preview, content=content_id or 0).jpeg), "image/jpeg")
+        return HttpResponse(bytes(get_object_or_404(Preview, pk=content_id or 0).jpeg), "image/jpeg")
 
 
 class Families(Endpoint):
