@@ -6,7 +6,8 @@ x-site: &site
   environment:
     SECRET_KEY: ${SECRET_KEY:?}
     ALLOWED_HOSTS: ${ALLOWED_HOSTS:?}
-    DATABASE_URL: postgres://library:${POSTGRES_PASSWORD:?}@postgres/library
+    DATABASE_URL: postgres://library@postgres/library
+    DATABASE_PASSWORD: ${POSTGRES_PASSWORD:?}
     CELERY_BROKER_URL: redis://redis/0
     GPU_QUEUE: ${GPU_QUEUE:-}
   volumes: ["media:/media-storage"] # the only disk that they share

@@ -46,6 +46,8 @@ CELERY_BEAT_SCHEDULE = {
 
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    if password := os.environ.get("DATABASE_PASSWORD"):  # apart from the URL, where it would need escaping
+        DATABASES["default"]["PASSWORD"] = password
 else:
     DATABASES = {
         "default": {

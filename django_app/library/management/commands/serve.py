@@ -77,8 +77,7 @@ def _admin_password() -> str:
 
 @contextmanager
 def _running(*arguments: str) -> Iterator[None]:
-    with subprocess.Popen([sys.executable, *arguments], cwd=_CHECKOUT) as process:
-        try:
-            yield
-        finally:
-            process.terminate()
+    """Leaving the block closes the supervisor's input. So does this process's death, by any signal."""
+    command = [sys.executable, "-m", "django_app.supervisor", sys.executable, *arguments]
+    with subprocess.Popen(command, cwd=_CHECKOUT, stdin=subprocess.PIPE):
+        yield
