@@ -20,7 +20,7 @@ from .queue.dispatch import has_broker
 from .sources import BadSource, FieldSource, field_sources
 
 _EXAMPLE = 'Write PROVENANCE = {"SOURCES": ["gallery.Photo.image"]}.'
-_SHORTEST_SECRET = 24
+_SHORTEST_KEY_BYTES = 24  # as Standard Webhooks asks
 _HOSTS_WITH_OWN_RULES = {"wagtail.images": ("wagtail", "AbstractImage"), "filer": ("filer", "File")}
 
 
@@ -118,11 +118,12 @@ def _sources() -> Iterator[CheckMessage]:
 
 def _notifications() -> Iterator[CheckMessage]:
     for number, webhook in enumerate(config().webhooks):
-        if not _is_web_address(webhook.url) or len(str(webhook.secret)) < _SHORTEST_SECRET:
+        if not _is_web_address(webhook.url) or len(webhook.signing_key) < _SHORTEST_KEY_BYTES:
             yield Error(
                 f"PROVENANCE['WEBHOOKS'][{number}] needs an http or https URL, "
-                f"and a SECRET of {_SHORTEST_SECRET} characters or more.",
-                'Write {"URL": "https://…", "SECRET": os.environ["WEBHOOK_SECRET"]}.',
+                f"and a SECRET that is 'whsec_' and the Base64 of {_SHORTEST_KEY_BYTES} bytes or more.",
+                "To keep a secret that your receivers already have, write "
+                "'whsec_' + base64.b64encode(secret.encode()).decode().",
                 id="provenance.E007",
             )
     if (config().email_to or config().webhooks) and not _is_web_address(config().site_url):

@@ -1,5 +1,6 @@
 """The PROVENANCE setting."""
 
+import base64
 import hashlib
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,6 +37,17 @@ class Webhook:
     def key(self) -> str:
         """Names it in the database without giving away a token in its URL."""
         return hashlib.sha256(self.url.encode()).hexdigest()
+
+    @property
+    def signing_key(self) -> bytes:
+        """Standard Webhooks writes a key as `whsec_` and its Base64. Any other secret gives an empty key."""
+        prefix, _, encoded = str(self.secret).partition("_")
+        encoded = encoded.rstrip("=")
+        try:
+            key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+        except ValueError:
+            return b""
+        return key if prefix == "whsec" else b""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """A webhook receiver on loopback."""
 
+import base64
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
-SECRET = "a secret for tests, and long enough"
+KEY = b"a secret for tests, and long enough"
+SECRET = f"whsec_{base64.b64encode(KEY).decode()}"
 
 
 @contextmanager

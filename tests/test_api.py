@@ -4,7 +4,10 @@ import pytest
 
 from provenance_plugin import api
 from provenance_plugin.models import Asset, Content, Query, WorkerHeartbeat
-from provenance_plugin.services import search
+from provenance_plugin.models.queries import QueryPart
+from provenance_plugin.queue import query_rows
+from provenance_plugin.queue.query_folder import QueryFolder
+from provenance_plugin.worker.background import Background
 from provenance_plugin.worker.loop import Worker
 
 from .gallery.models import Photo
@@ -126,9 +129,14 @@ def test_a_search_for_a_held_file_respects_corrections(files, drain, request):
     assert (relations["small.webp"], relations["master.jpg"]) == ("identical", "same-scene")
 
 
-def test_a_very_large_query_is_reduced_first(files, running_worker, monkeypatch):
-    monkeypatch.setattr(search, "_LARGEST_ROW_BYTES", 1000)
-    assert api.check(a_new_copy()).is_copy
+@pytest.mark.parametrize("has_folder", [True, False], ids=["sqlite", "postgresql"])
+def test_a_very_large_duplicate_is_a_duplicate(files, running_worker, monkeypatch, has_folder):
+    monkeypatch.setattr(query_rows, "PART_BYTES", 10_000)
+    if not has_folder:
+        monkeypatch.setattr(QueryFolder, "of_database", lambda: None)
+    with Background():
+        assert api.check(io.BytesIO(lineage()["master.jpg"])).is_duplicate
+    assert not QueryPart.objects.exists()
 
 
 def test_with_no_worker_the_answer_is_never_no_match(files):

@@ -8,6 +8,10 @@ import sys
 
 from celery.bin.celery import celery
 
+from provenance_plugin.engine.runtime.memory import tune_process
+
+tune_process()  # this worker runs nothing but our tasks, and its children inherit the tuning
+
 # Celery's own command, as `app.worker_main` exits with 0 after a crash. This scheduler keeps no file.
 worker = ["worker", "--queues=provenance", "--beat", "--scheduler=celery.beat:Scheduler"]
 celery(["--app=workers", *worker, *sys.argv[1:]])

@@ -1,15 +1,13 @@
 """Asks a worker about a picture that the library does not hold, and keeps nothing of it."""
 
 import io
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, Any
 
 from django.db import connections, router
 from django.db.models import Q
-from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from ..display.wording import percent
 from ..engine.core.errors import NoWorker, UnreadablePicture
@@ -17,13 +15,12 @@ from ..engine.core.kinship import head_of
 from ..engine.core.records import JOINS_A_FAMILY, JOINS_A_TREE, Relation
 from ..engine.media.limits import check_length
 from ..models import Asset, Content, Query, WorkerHeartbeat
-from ..queue.dispatch import Role, has_broker, wake_workers
+from ..queue import query_rows
+from ..queue.dispatch import has_broker
+from ..queue.query_folder import QueryFolder
 from .visibility import AssetVisibility, Visible
 
 WAIT_SECONDS = 20
-_POLL_SECONDS = 0.015
-_LARGEST_ROW_BYTES = 32 << 20
-_REDUCED_SIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -36,30 +33,48 @@ class Hit:
     @property
     def in_words(self) -> str:
         if self.relation == Relation.IDENTICAL:
-            return "Identical"
-        words = "From the same capture" if self.relation == Relation.DERIVATIVE else "Of the same scene"
-        return f"{words}, {percent(self.score)} sure"
+            return _("Identical")
+        if self.relation == Relation.DERIVATIVE:
+            return _("From the same capture, %(percent)s sure") % {"percent": percent(self.score)}
+        return _("Of the same scene, %(percent)s sure") % {"percent": percent(self.score)}
 
 
 def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> dict[Asset, tuple[Relation, float]]:
     """Every asset in a tree that matches, exhibits included. `hits` keeps those that someone may see."""
-    data = _bytes_of(file)
+    length = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    check_length(length)
     if not has_broker() and not any(worker.is_alive for worker in WorkerHeartbeat.objects.all()):
-        raise NoWorker("No worker is available. Start one with `manage.py provenance_worker`.")
-    connection = connections[router.db_for_write(Query)]
-    if not connection.in_atomic_block:
-        answer = _wait_for_answer(data, wait_seconds)
-    elif connection.vendor == "sqlite":
-        raise NoWorker("No worker is available: on SQLite, none can answer while your transaction is open.")
-    else:  # a row that we write here would stay out of the workers' sight
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                answer = thread.submit(_wait_for_answer, data, wait_seconds).result()
-            finally:
-                thread.submit(connections.close_all)
+        raise NoWorker(_("No worker is available. Start one with `manage.py provenance_worker`."))
+    try:
+        answer = _send(file, length, wait_seconds)
+    finally:
+        file.seek(0)  # the caller may go on to save it
+    if answer is None:
+        raise NoWorker(
+            _("No worker is available: none answered within %(seconds)g seconds.") % {"seconds": wait_seconds}
+        )
     if "unreadable" in answer:
         raise UnreadablePicture(answer["unreadable"])
     return _whole_trees(answer["matches"])
+
+
+def _send(file: IO[bytes], length: int, seconds: float) -> query_rows.Answer | None:
+    """The file goes whole, since its bytes and its noise are evidence."""
+    connection = connections[router.db_for_write(Query)]
+    folder = QueryFolder.of_database()
+    # A SQLite file never shrinks, so a large query stays out of it too.
+    if folder and (connection.in_atomic_block or length > query_rows.PART_BYTES):
+        return folder.ask(file, seconds)
+    if not connection.in_atomic_block:
+        return query_rows.ask(file, seconds)
+    if connection.vendor == "sqlite":
+        raise NoWorker(_("No worker is available: none can read a database that is in memory."))
+    with ThreadPoolExecutor(1) as thread:  # whose connection is outside the caller's transaction
+        try:
+            return thread.submit(query_rows.ask, file, seconds).result()
+        finally:
+            thread.submit(connections.close_all)
 
 
 def hits(found: dict[Asset, tuple[Relation, float]], visibility: AssetVisibility) -> list[Hit]:
@@ -67,37 +82,6 @@ def hits(found: dict[Asset, tuple[Relation, float]], visibility: AssetVisibility
         Hit(visible.asset, visible.title, *found[visible.asset])
         for visible in visibility.among(found).values()
     ]
-
-
-def _bytes_of(file: IO[bytes]) -> bytes:
-    """The file as it is, since its noise is evidence; reduced if that would make too large a row."""
-    length = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    check_length(length)
-    try:
-        if length <= _LARGEST_ROW_BYTES:
-            return file.read()
-        from ..engine.media.decode import decode
-
-        reduced = io.BytesIO()
-        decode(cast(BinaryIO, file), reduce_to=_REDUCED_SIDE).image.save(reduced, "BMP")
-        return reduced.getvalue()
-    finally:
-        file.seek(0)  # the caller may go on to save it
-
-
-def _wait_for_answer(data: bytes, seconds: float) -> dict[str, Any]:
-    query = Query.objects.create(file=data, expires_at=timezone.now() + timedelta(seconds=seconds))
-    row = Query.objects.using(query._state.db).filter(pk=query.pk)
-    try:
-        wake_workers(Role.GPU)
-        while timezone.now() < query.expires_at:
-            time.sleep(_POLL_SECONDS)
-            if answer := row.values_list("answer", flat=True).first():
-                return answer
-    finally:
-        row.delete()
-    raise NoWorker(f"No worker is available: none answered within {seconds:g} seconds.")
 
 
 def _whole_trees(matches: list[list[Any]]) -> dict[Asset, tuple[Relation, float]]:

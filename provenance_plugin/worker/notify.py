@@ -3,84 +3,170 @@
 import base64
 import hmac
 import json
+import logging
 import time
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import urllib3
-from django.core.mail import EmailMessage
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from ..conf import Webhook, config
 from ..display.shells import absolute_url
 from ..engine.core.errors import ProvenanceError
 from ..models import Flag, Notice, exclusively
-from ..queue.leases import Lease, leased
+from ..models.chunks import in_chunks
+from ..queue.leases import Lease
+from ..queue.time_limits import within
 
-_TIMEOUT_SECONDS = 5
-_TURN_SECONDS = 2  # uploads are waiting
+_CALL_SECONDS = 5  # for a webhook's whole answer
 _CALLS_AT_ONCE = 50
+_TURN_SECONDS = 2  # after which a batch starts no further call
+_SMTP_SECONDS = 10  # for each reply, unless the host sets EMAIL_TIMEOUT
+_SMTP_REPLIES = 3  # a whole message may take as long as this many replies may
 _LARGEST_DIGEST = 20_000
+_LEASE_MARGIN_SECONDS = 3
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One address, or list of addresses, whose notices are delivered in order."""
+
+    key: str
+    send: Callable[[Lease[Notice]], None]
+    batch: int
+    seconds: float  # the longest that `send` can take, so its lease needs no renewal
+
+    def deliver(self) -> bool:
+        """Delivers one batch. False if nothing was due, or the address could not be reached."""
+        if (lease := self._claim()) is None:
+            return False
+        try:
+            self.send(lease)
+        except Exception as error:  # the rest of the batch waits too, as it would meet the same trouble
+            logger.warning("A notification could not be delivered (%s); it will be tried again.", error)
+            with exclusively():
+                lease.fail(lease.rows, error)
+            return False
+        with exclusively():
+            lease.release()
+        return True
+
+    def _claim(self) -> Lease[Notice] | None:
+        """A notice cannot kill a worker as a file can, so none is ever set aside for its claims."""
+        due = Notice.objects.filter(channel=self.key, available_at__lte=timezone.now()).order_by("pk")
+        if not due.exists():
+            return None
+        with exclusively():
+            lease = Lease(Notice, list(due[: self.batch]))
+            lease.take()
+            until = timezone.now() + timedelta(seconds=self.seconds + _LEASE_MARGIN_SECONDS)
+            lease.held().update(available_at=until, claims=0)
+        return lease if lease.rows else None
+
+
+def channels() -> list[Channel]:
+    found = [
+        Channel(webhook.key, partial(_call, webhook), _CALLS_AT_ONCE, _TURN_SECONDS + _CALL_SECONDS)
+        for webhook in config().webhooks
+    ]
+    if config().email_to:
+        found.append(Channel(Notice.EMAIL, _send_digest, _LARGEST_DIGEST, _SMTP_REPLIES * _smtp_seconds()))
+    return found
 
 
 def deliver_notices() -> bool:
-    if config().email_to:
-        with leased(Notice.objects.filter(channel=Notice.EMAIL), _LARGEST_DIGEST, together=True) as lease:
-            if lease:
-                _send_digest(lease)
-        if lease:
-            return True
-    for webhook in config().webhooks:
-        with leased(Notice.objects.filter(channel=webhook.key), _CALLS_AT_ONCE, together=True) as lease:
-            if lease:
-                _call(webhook, lease)
-        if lease:
-            return True
-    return False
+    return any(channel.deliver() for channel in channels())
+
+
+def retry_deliveries() -> None:
+    """Ends the wait of the notices that have failed."""
+    for notices in in_chunks(Notice.objects.filter(lease=None, failures__gt=0)):
+        with exclusively():
+            notices.update(available_at=timezone.now())
+
+
+def _smtp_seconds() -> float:
+    return settings.EMAIL_TIMEOUT or _SMTP_SECONDS
 
 
 def _send_digest(lease: Lease[Notice]) -> None:
     standing = Flag.objects.filter(pk__in=lease.held().values("flag"), withdrawn_at=None)
     if cases := Counter(standing.values_list("case", flat=True)):
-        total = cases.total()
-        lines = [
-            f"Case {case}: {count} new. {absolute_url('case_change', case)}"
-            for case, count in sorted(cases.items())
-        ]
-        EmailMessage(
-            f"Provenance: {total} new flag{'s' * (total > 1)}",
-            "\n".join([*lines, "", f"The queue: {absolute_url('flag_changelist')}"]),
-            to=config().email_to,
-            headers={"Message-ID": f"<{lease.rows[0].token}.{total}@provenance.invalid>"},
-        ).send()
+        digest = _digest(cases, str(lease.rows[0].token))
+        try:
+            digest.connection = get_connection(timeout=_smtp_seconds())
+            within(_SMTP_REPLIES * _smtp_seconds(), digest.send)
+        except Exception as error:  # each mail backend has errors of its own
+            raise ProvenanceError(
+                _("the digest could not be sent (%(error)s)") % {"error": f"{error!r}"}
+            ) from error
     with exclusively():
         lease.held().delete()
 
 
+def _digest(cases: Counter[int], token: str) -> EmailMessage:
+    total = cases.total()
+    subject = ngettext("Provenance: %(count)d new flag", "Provenance: %(count)d new flags", total)
+    lines = [
+        ngettext("Case %(case)d: %(count)d new. %(url)s", "Case %(case)d: %(count)d new. %(url)s", count)
+        % {"case": case, "count": count, "url": absolute_url("case_change", case)}
+        for case, count in sorted(cases.items())
+    ]
+    queue = _("The queue: %(url)s") % {"url": absolute_url("flag_changelist")}
+    return EmailMessage(
+        subject % {"count": total},
+        "\n".join([*lines, "", queue]),
+        to=config().email_to,
+        headers={"Message-ID": f"<{token}.{total}@provenance.invalid>"},
+    )
+
+
 def _call(webhook: Webhook, lease: Lease[Notice]) -> None:
-    """An error postpones the rest of the batch too, rather than wait out a dead receiver for each."""
+    if not webhook.signing_key:
+        raise ProvenanceError(_("the webhook's secret is not 'whsec_' and a key in Base64"))
     deadline = time.monotonic() + _TURN_SECONDS
-    for notice in lease.held().select_related("flag__asset", "flag__work").order_by("pk"):
+    for notice in lease.held().select_related("flag").order_by("pk"):
         body = json.dumps(_payload(notice.flag)).encode()
         try:
-            status = urllib3.request(
-                "POST",
-                webhook.url,
-                body=body,
-                headers=_signed_headers(webhook, str(notice.token), body),
-                redirect=False,  # only the address in the settings may hear
-                retries=False,
-                timeout=_TIMEOUT_SECONDS,
-                preload_content=False,
-            ).status
-        except urllib3.exceptions.HTTPError as error:  # whose text holds the URL, and any token in it
-            raise ProvenanceError(f"the webhook could not be reached ({type(error).__name__})") from None
+            status = within(_CALL_SECONDS, partial(_post, webhook, str(notice.token), body))
+        except (urllib3.exceptions.HTTPError, TimeoutError) as error:
+            # The error's own text holds the URL, and any token in it.
+            raise ProvenanceError(
+                _("the webhook could not be reached (%(error)s)") % {"error": type(error).__name__}
+            ) from None
         with exclusively():
             if 200 <= status < 300:
                 lease.held().filter(pk=notice.pk).delete()
             else:
-                lease.fail([notice], ProvenanceError(f"the webhook answered with status {status}"))
+                refusal = _("the webhook answered with status %(status)d") % {"status": status}
+                lease.fail([notice], ProvenanceError(refusal))
         if time.monotonic() > deadline:
             return
+
+
+def _post(webhook: Webhook, token: str, body: bytes) -> int:
+    with urllib3.request(
+        "POST",
+        webhook.url,
+        body=body,
+        headers=_signed_headers(webhook, token, body),
+        redirect=False,  # only the address in the settings may hear
+        retries=False,
+        timeout=_CALL_SECONDS,
+        preload_content=False,
+    ) as response:
+        return response.status
 
 
 def _payload(flag: Flag) -> dict[str, Any]:
@@ -104,7 +190,7 @@ def _payload(flag: Flag) -> dict[str, Any]:
 
 def _signed_headers(webhook: Webhook, token: str, body: bytes) -> dict[str, str]:
     now = str(int(time.time()))
-    signature = hmac.digest(webhook.secret.encode(), f"{token}.{now}.".encode() + body, "sha256")
+    signature = hmac.digest(webhook.signing_key, f"{token}.{now}.".encode() + body, "sha256")
     return {
         "Content-Type": "application/json",
         "Webhook-Id": token,

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from ..core.errors import ProvenanceError
-from .memory import keep_freed_memory
+from .memory import tune_process
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -90,7 +90,7 @@ def _stop_all(processes: list[Process]) -> None:
 
 
 def _serve() -> None:
-    keep_freed_memory()
+    tune_process()
     for number in (signal.SIGINT, signal.SIGTERM):  # the worker decides when to stop
         signal.signal(number, signal.SIG_IGN)
     with suppress(*_CUT_OFF), open(os.dup(1), "wb") as replies:  # noqa: PTH123

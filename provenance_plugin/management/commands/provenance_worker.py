@@ -12,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error, connections
 
 from ...engine.core.errors import ProvenanceError
+from ...engine.runtime.memory import tune_process
 from ...queue.dispatch import Role
 
 _POLL_SECONDS = 0.025
@@ -51,7 +52,11 @@ class Command(BaseCommand):
 def _work(role: Role, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes it on, once
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that leases are handed back
+    tune_process()
     django.setup()
+    from ...worker.background import Background  # which needs Django to be set up
+
+    Background(role).start()
     worker = None
     with suppress(KeyboardInterrupt):
         while os.getppid() == parent:
