@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import dj_database_url
+from django.conf import global_settings
 
 from .secrets import kept_secret
 
@@ -93,7 +94,11 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 MEDIA_ROOT = os.environ.get("MEDIA_ROOT") or DATA_DIR / "media"
 MEDIA_URL = "/media/"
-DATA_UPLOAD_MAX_NUMBER_FILES = 500
+FILE_UPLOAD_HANDLERS = [
+    "django_app.library.upload_limit.SurplusFileHandler",
+    *global_settings.FILE_UPLOAD_HANDLERS,
+]
+DATA_UPLOAD_MAX_NUMBER_FILES = 100_000  # the handler keeps only the names of those past its own limit
 
 LOGGING = {
     "version": 1,
