@@ -67,6 +67,7 @@ class Caveat(StrEnum):
     DIRECTION = "direction-unclear"
     SIBLINGS = "siblings"
     SECOND_SHOT = "copy-or-second-shot"
+    JOINED_BY_HAND = "joined-by-hand"  # only a correction links it to its parent, so nothing was measured
 
 
 @dataclass(frozen=True)
@@ -204,6 +205,7 @@ class CorrectionRule:
     kind: CorrectionKind
     a: Digest
     b: Digest  # the same as `a` for ORIGINAL
+    a_moves: bool = False  # of two files that are parted, the person chose `a` as the one to leave
 
 
 @dataclass(frozen=True)
@@ -236,6 +238,7 @@ class Placement:
     runner_up: Digest | None = None
     edits: tuple[Edit, ...] = ()
     stand_in: Digest | None = None  # a file with the very same pixels, whose lineage holds for this one
+    follows_stand_in: bool = False  # evidence shows that it was made from that file, and not the reverse
     has_children: bool = False
     caveat: Caveat | None = None
     decided: bool = False  # a person named the parent or, for a root, the original
@@ -243,6 +246,7 @@ class Placement:
     declaration_conflicts: bool = False  # the declared parent is not among its ancestors
     components: tuple[Component, ...] = ()
     lost_ancestor: bool = False  # the library once held an ancestor of it, since deleted or replaced
+    score_of_parts: float | None = None  # that it is its parent's copy, where only their parts were compared
 
     @property
     def lacks_original(self) -> bool:
