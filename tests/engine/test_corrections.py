@@ -1,4 +1,4 @@
-"""People's decisions and upload order, as properties of the forest."""
+"""People's corrections and upload order, as properties of the forest."""
 
 import io
 from functools import cache, partial
@@ -29,29 +29,31 @@ def verified(engine):
     return lambda: (pictures, verdicts)  # out of the way of Hypothesis, which prints a test's arguments
 
 
-def constraint(kind, a, b):
-    return CorrectionRule(kind, a, a if kind == Kind.ORIGINAL else b)
+def rule(kind, a, b, a_moves):
+    return CorrectionRule(kind, a, a if kind == Kind.ORIGINAL else b, a_moves)
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from(Kind), st.integers(0, 4), st.integers(0, 4)), max_size=6),
+    st.lists(
+        st.tuples(st.sampled_from(Kind), st.integers(0, 4), st.integers(0, 4), st.booleans()), max_size=6
+    ),
     st.sampled_from(MethodName),
 )
-def test_every_method_obeys_any_consistent_decisions(verified, wishes, name):
+def test_every_method_obeys_any_consistent_corrections(verified, wishes, name):
     pictures, verdicts = verified()
-    decisions = consistent_subset(
-        [constraint(kind, pictures[a].digest, pictures[b].digest) for kind, a, b in wishes]
+    corrections = consistent_subset(
+        [rule(kind, pictures[a].digest, pictures[b].digest, moves) for kind, a, b, moves in wishes]
     )
-    places = rebuild_forests(partial(method, name), pictures, verdicts, decisions)
-    for decision in decisions:
-        a, b = places[decision.a], places[decision.b]
+    places = rebuild_forests(partial(method, name), pictures, verdicts, corrections)
+    for correction in corrections:
+        a, b = places[correction.a], places[correction.b]
         assert {
             Kind.ORIGINAL: a.parent is None,
-            Kind.PARENT: b.parent == decision.a,
+            Kind.PARENT: b.parent == correction.a,
             Kind.TOGETHER: a.root == b.root,
             Kind.SEPARATE_SHOTS: a.root != b.root and a.family == b.family,
             Kind.UNRELATED: a.family != b.family,
-        }[decision.kind], decision
+        }[correction.kind], correction
     for digest, place in places.items():
         assert places[place.parent].root == place.root if place.parent else place.root == digest
         assert place.confidence is None or 0 <= place.confidence <= 1
@@ -64,7 +66,7 @@ def test_the_order_of_arrival_does_not_change_the_forest(engine, verified, rando
 
 
 @pytest.mark.parametrize(
-    ("decisions", "reason"),
+    ("corrections", "reason"),
     [
         (["parent a c", "parent b c"], "two parents"),
         (["parent a b", "parent b c", "parent c a"], "its own ancestor"),
@@ -74,8 +76,9 @@ def test_the_order_of_arrival_does_not_change_the_forest(engine, verified, rando
         (["parent a b", "separate-shots b c", "unrelated a c"], "unrelated"),
     ],
 )
-def test_a_contradiction_is_refused_with_its_reason(decisions, reason):
-    constraints = [CorrectionRule(Kind(kind), a, b) for kind, a, b in map(str.split, decisions)]
-    check_consistent(constraints[:-1])
+def test_a_contradiction_is_refused_with_its_reason(corrections, reason):
+    rules = [CorrectionRule(Kind(kind), a, b) for kind, a, b in map(str.split, corrections)]
+    check_consistent(rules[:-1])
     with pytest.raises(Contradiction, match=reason):
-        check_consistent(constraints)
+        check_consistent(rules)
+    assert consistent_subset(rules)[-1] == rules[-1]

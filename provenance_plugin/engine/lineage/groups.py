@@ -18,17 +18,19 @@ from ..core.records import (
     Digest,
     Verdict,
 )
+from .odds import MOST_FOR, log_odds
 from .spectral_order import spectral_order
 
 Group = tuple[Digest, ...]  # sorted
 Pairwise = TypeVar("Pairwise", Verdict, CorrectionRule)
 Link = tuple[Digest, Digest, float]
 
-# All in log-odds.
-_PER_DOUBLING = 3.0  # of the smaller group: the more a merge would accuse, the more it must show
-_MOST_FOR = 7.0
-_MOST_AGAINST = 3.0
-# Each of these outweighs any number of those before it.
+# These weights are all in log-odds.
+# A merge of large groups accuses many files, so each doubling of the smaller group needs this much more.
+_PER_DOUBLING = 3.0
+_MOST_AGAINST = 3.0  # a probability of 0.05: one wrong rejection must not keep a copy out of its tree
+_AGAINST_IF_UNRELATED = 0.5  # between two copies, "unrelated" usually means only that registration failed
+# Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
 _DECIDED = 1e12
 _NEVER = -math.inf
@@ -51,7 +53,7 @@ def families_and_trees(
 
 
 def by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
-    """Those with both ends in one group, under its first digest."""
+    """The items that have both ends in one group, keyed by that group's first digest."""
     leader = {digest: group[0] for group in groups for digest in group}
     inside = defaultdict(list)
     for item in items:
@@ -64,8 +66,9 @@ def group_into_trees(
     digests: Iterable[Digest], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
     def weight(verdict: Verdict) -> float:
-        # "Unrelated" between two copies usually means that registration failed, which proves little.
-        return max(_log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -0.5)
+        return max(
+            log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -_AGAINST_IF_UNRELATED
+        )
 
     links = [(verdict.a, verdict.b, weight(verdict)) for verdict in verdicts]
     merged = _agglomerate([(digest,) for digest in digests], [*bonds, *links], JOINS_A_TREE)
@@ -86,8 +89,9 @@ def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
     for a, b, weight in links:
         if a in number and b in number and a != b:
             odds[[number[a], number[b]], [number[b], number[a]]] += weight
-    order = spectral_order(np.where(odds > 0, 1 + _MOST_FOR - odds.clip(max=_MOST_FOR), np.inf))
-    # What crosses each cut of that order: each file adds its links forwards, and ends those backwards.
+    order = spectral_order(np.where(odds > 0, 1 + MOST_FOR - odds.clip(max=MOST_FOR), np.inf))
+    # The weight across each cut of that order. Passing a file opens its links to later files, and closes
+    # its links to earlier ones.
     ordered = odds[np.ix_(order, order)]
     across = np.cumsum(np.triu(ordered).sum(1) - np.tril(ordered).sum(1))
     surplus, cut = min(
@@ -102,19 +106,19 @@ def _split(tree: Group, links: Sequence[Link]) -> list[Group]:
 
 def _needed(least: float, *sizes: int) -> float:
     """The log-odds that join groups of these sizes, where a lone picture needs the probability `least`."""
-    return _log_odds(least) + _PER_DOUBLING * math.log2(min(sizes))
+    return log_odds(least) + _PER_DOUBLING * math.log2(min(sizes))
 
 
 def group_into_families(
     trees: Sequence[Group], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
-    links = [(v.a, v.b, max(_log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
+    links = [(v.a, v.b, max(log_odds(v.derivative + v.same_scene), -_MOST_AGAINST)) for v in verdicts]
     return _agglomerate(trees, [*bonds, *links], JOINS_A_FAMILY)
 
 
 def regroup(clusters: Sequence[Group], bonds: Sequence[Link]) -> list[Group]:
     """Another method's clusters, changed no more than the bonds require."""
-    links = [(cluster[0], other, _MOST_FOR) for cluster in clusters for other in cluster[1:]]
+    links = [(cluster[0], other, MOST_FOR) for cluster in clusters for other in cluster[1:]]
     return _agglomerate(
         [(digest,) for cluster in clusters for digest in cluster], [*bonds, *links], JOINS_A_TREE
     )
@@ -147,11 +151,6 @@ def _bonds(
     return decided + [
         (part.donor, composite, _DONOR) for composite, parts in components.items() for part in parts
     ]
-
-
-def _log_odds(probability: float) -> float:
-    # Rounded, so that the last bits of one machine's arithmetic do not break a tie.
-    return round(min(math.log(max(probability, 1e-9) / max(1 - probability, 1e-9)), _MOST_FOR), 2)
 
 
 def _agglomerate(start: Sequence[Group], links: Iterable[Link], least: float) -> list[Group]:

@@ -16,6 +16,7 @@ from .methods.base import Edge, Method, TreeScores
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
 _UNMEASURED = -14.0  # the score of an edge with no evidence: the least that the network gives
+_LAST_RESORT = 3.0  # in log-odds; enough to lose every tie
 _SIZE_PRIOR = 0.5  # in log-odds, each way; too little for a confident edge
 
 
@@ -45,6 +46,7 @@ def grow_tree(
     scores = _with_unmeasured_edges(method.score(tree, evidence), tree, verdicts)
     if scores.calibrated:
         scores = _with_sensor_data_first(with_declarations(scores, tree, declared), tree)
+    detected = np.isfinite(scores.edges)
     scores = _constrained(scores, tree, corrections)
     parents = best_parents(scores.edges, scores.roots)
     chances, root_chances = marginals(scores.edges, scores.roots)
@@ -53,6 +55,9 @@ def grow_tree(
 
     for child, (picture, parent) in enumerate(zip(tree, parents, strict=True)):
         place = Placement(family, root, has_children=child in parents, decided=picture.digest in decided)
+        if parent is not None and not detected[parent, child]:
+            yield replace(place, parent=tree[parent].digest, caveat=Caveat.JOINED_BY_HAND)
+            continue
         confidence = root_chances[child]
         if parent is not None:
             edge = parent, child
@@ -66,9 +71,10 @@ def grow_tree(
                 place = replace(place, caveat=Caveat.SIBLINGS)
             elif scores.calibrated and chances[child, parent] > _COULD_BE_REVERSED:
                 place = replace(place, caveat=Caveat.DIRECTION)
-        if scores.calibrated:
-            rival = next(other for other in np.argsort(-chances[:, child], kind="stable") if other != parent)
-            runner_up = tree[rival].digest if chances[rival, child] >= _WORTH_NAMING else None
+        if scores.calibrated and detected[:, child].any():
+            rivals = np.where(detected[:, child], chances[:, child], 0)
+            rival = next(other for other in np.argsort(-rivals, kind="stable") if other != parent)
+            runner_up = tree[rival].digest if rivals[rival] >= _WORTH_NAMING else None
             place = replace(place, confidence=float(confidence), runner_up=runner_up)
         yield place
 
@@ -99,10 +105,13 @@ def _constrained(
     number = {picture.digest: index for index, picture in enumerate(tree)}
     rules = [(correction.kind, number[correction.a], number[correction.b]) for correction in corrections]
     edges, roots = scores.edges.copy(), scores.roots.copy()
+    # A file that matches nothing in its tree must not become the root by chance.
+    if (matched := np.isfinite(edges).any(0) | np.isfinite(edges).any(1)).any():
+        roots[~matched] = roots[matched].max() - _LAST_RESORT
     # Opening every edge at a decided file guarantees that some tree meets all the corrections.
     for _, a, b in rules:
         for line in (edges[a], edges[b], edges[:, a], edges[:, b]):
-            np.maximum(line, _UNMEASURED - 3, out=line)
+            np.maximum(line, _UNMEASURED - _LAST_RESORT, out=line)
         edges[[a, b], [b, a]] = np.maximum(edges[[a, b], [b, a]], _UNMEASURED)
     np.fill_diagonal(edges, -np.inf)
     for kind, a, b in rules:
