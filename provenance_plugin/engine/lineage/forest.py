@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 
@@ -19,6 +20,7 @@ from .groups import (
     tree_bonds,
 )
 from .methods.base import Method
+from .separations import apply_separations
 from .tree import grow_tree
 
 
@@ -33,6 +35,7 @@ def rebuild_forests(
     stand_ins = _stand_ins(pictures, verdicts)
     verdicts = _between_stand_ins(verdicts, stand_ins)
     corrections = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in corrections])
+    verdicts = apply_separations(verdicts, corrections, partial(rebuild_forests, method, members))
     components = find_components(pictures, verdicts)
     families, trees = families_and_trees(sorted(set(stand_ins.values())), verdicts, corrections, components)
     if clusters := _own_clusters(method, families, pictures):
@@ -42,7 +45,7 @@ def rebuild_forests(
     declared: dict[Digest, list[Digest]] = {}
     for family in families:
         declared |= declared_parents([pictures[digest] for digest in family])
-    measured, decided = by_group(trees, [v for v in verdicts if v.evidence]), by_group(trees, corrections)
+    measured, decided = by_group(trees, verdicts), by_group(trees, corrections)
     placements = {}
     for tree in trees:
         first, files = tree[0], [pictures[digest] for digest in tree]
