@@ -5,6 +5,7 @@ permissions are the caller's to check.
 """
 
 from dataclasses import dataclass
+from datetime import date
 from typing import IO, Any
 
 from django.db.models.fields.files import FieldFile
@@ -13,9 +14,9 @@ from django.http import HttpRequest
 from .engine.core.errors import Contradiction, NotAnalysed, NoWorker, ProvenanceError, UnreadablePicture
 from .engine.core.records import CorrectionKind, Relation
 from .models import Asset, Case, Correction, Flag, Standing
+from .models.cases import Work
 from .services import corrections
 from .services.cases import lifecycle
-from .services.corrections import undo
 from .services.relatives import Lineage, lineage_of_asset
 from .services.search import WAIT_SECONDS, Hit, ask, hits
 from .services.visibility import AssetVisibility
@@ -79,10 +80,8 @@ def check(file: IO[bytes], *, request: HttpRequest | None = None, timeout: float
     return Check(
         visible,
         is_duplicate=any(hit.relation == Relation.IDENTICAL for hit in visible),
-        is_copy=any(hit.relation != Relation.SAME_SCENE for hit in visible),
-        is_protected=Case.objects.filter(subject__in=copies, closed_at=None)
-        .exclude(kind=Case.Kind.FOUND)
-        .exists(),
+        is_copy=any(hit.relation in (Relation.IDENTICAL, Relation.DERIVATIVE) for hit in visible),
+        is_protected=Work.objects.in_force().filter(asset__in=copies).exists(),
     )
 
 
@@ -99,11 +98,30 @@ def decide(
     return corrections.correct(CorrectionKind(kind), anchor, others, by, reason)[0]
 
 
-def protect(file: FieldFile, *, rights_holder: str = "", licence_note: str = "", by: Any = None) -> Case:
-    """Flag every other asset in its tree, now and from now on. The file need not be analysed yet."""
+def undo(decision: Correction, *, by: Any = None) -> None:
+    """The decision stays on record, as undone."""
+    corrections.undo(decision, by=by)
+
+
+def protect(
+    file: FieldFile,
+    *,
+    rights_holder: str = "",
+    licence_note: str = "",
+    licensee: str = "",
+    licence_ends: date | None = None,
+    by: Any = None,
+) -> Case:
+    """Flag every other asset in its tree, now and from now on. The file need not be analysed yet.
+
+    If its picture already has a case, that one is returned, and only its empty fields are filled in.
+    """
     if (asset := asset_of(file, create=True)) is None:
         raise NotAnalysed(f"{file.name!r} is in no source.")
-    return lifecycle.protect([asset], by=by, rights_holder=rights_holder, licence_note=licence_note)[0]
+    if asset.name != file.name:  # what was analysed is the file that this one has replaced
+        asset.content = None
+    licence = {"licence_note": licence_note, "licensee": licensee, "licence_ends": licence_ends}
+    return lifecycle.protect([asset], by=by, visibility=None, rights_holder=rights_holder, **licence)[0]
 
 
 def _read(file: FieldFile) -> Asset:

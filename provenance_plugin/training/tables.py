@@ -1,13 +1,12 @@
 """Reads the CSV files that users hand to `train` and `evaluate`."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
 from ..engine.core.errors import ProvenanceError
+from ..engine.core.tables import TableError, read_table
 
 
 class Label(IntEnum):
@@ -59,23 +58,10 @@ def _file(table: Path, name: str, where: str) -> Path:
 def _rows(table: Path, columns: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Each row's place, for messages, and its values in the order of `columns`."""
     try:
-        text = table.read_text(encoding="utf-8-sig")
-        dialect = csv.Sniffer().sniff(text.lstrip().partition("\n")[0], ",;\t|")
-        rows = list(csv.reader(io.StringIO(text), delimiter=dialect.delimiter, skipinitialspace=True))
-    except UnicodeDecodeError:
-        raise ProvenanceError(f"{table} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    except csv.Error:
-        rows = []
-    filled = [
-        (line, [cell.strip() for cell in row]) for line, row in enumerate(rows, 1) if "".join(row).strip()
-    ]
-    header = [name.lower() for name in filled[0][1]] if filled else []
-    if any(header.count(column) != 1 for column in columns):
-        raise ProvenanceError(
-            f"The first line of {table} must name the columns {', '.join(columns)}, each once."
-        )
-    for line, row in filled[1:]:
-        values = dict(zip(header, row, strict=False))
-        if missing := [column for column in columns if not values.get(column)]:
-            raise ProvenanceError(f"{table}, row {line}: the column {missing[0]} is empty.")
-        yield f"{table}, row {line}", [values[column] for column in columns]
+        rows = read_table(table.read_bytes(), columns)
+    except TableError as error:
+        raise ProvenanceError(f"{table}: {error}.") from None
+    for number, cells in rows:
+        if missing := [column for column in columns if not cells[column]]:
+            raise ProvenanceError(f"{table}, row {number}: the column {missing[0]} is empty.")
+        yield f"{table}, row {number}", [cells[column] for column in columns]

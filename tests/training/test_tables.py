@@ -18,6 +18,9 @@ def read(tmp_path):
         "a,b,label\né/a.jpg,b c.jpg,derivative\n",
         "\ufeffA;B;Label\r\né\\a.jpg;b c.jpg;Derivative\r\n;;\r\n",
         '\n"label", "note", "b", "a"\n\nderivative, "one, two", b c.jpg , é/a.jpg',
+        "Pairs, checked in May\n\na;b;label\né/a.jpg;b c.jpg;derivative\n",
+        "sep=:\r\na:b:label\r\né/a.jpg:b c.jpg:derivative\r\n",
+        "a|b|label\ré/a.jpg|b c.jpg|derivative\ra|b|label\r",
         "a\tb\tlabel\né/a.jpg\tb c.jpg\tderivative",
     ],
 )
@@ -33,6 +36,7 @@ def test_tables_as_people_save_them(read, text, tmp_path):
         (b"a,b,label\nb c.jpg,b c.jpg,maybe", "row 2: the label 'maybe'"),
         (b"a,b,label\nb c.jpg,lost.jpg,1", "row 2: there is no file 'lost.jpg'"),
         (b"a,b,label\nb c.jpg,b c.jpg", "row 2: the column label is empty"),
+        (b"a,b,label\nb c.jpg,b,c.jpg,1", "row 2 has more cells"),
         ("a,b,label\né/a.jpg,b c.jpg,1".encode("cp1252"), "UTF-8"),
     ],
 )

@@ -55,7 +55,9 @@ class Attempt:
 def attempts(subjects):
     for section, routes in SECTIONS.items():
         for route in routes:
-            subject = subjects["report" if "frozen" in route.pattern else section]
+            subject = subjects[
+                {"frozen": "report", "works": "work"}.get(route.pattern.split("/")[0], section)
+            ]
             url = f"/admin/provenance_plugin/{section}/{route.pattern.replace('<int:key>', str(subject.pk))}"
             about_one = "<" in route.pattern or route.name in ("compare", "new", "protect", "retry", "review")
             for method in {*route.methods} - {"HEAD"}:
@@ -105,6 +107,7 @@ def subjects(photos, assets, drain, admin_user):
         "family": assets["crop.jpg"].content.family,
         "correction": decision,
         "case": case,
+        "work": case.works.get(),
         "flag": flag,
         "report": flag.reports.get(),
     }
@@ -162,6 +165,7 @@ def test_a_hidden_relative_gives_away_no_name_picture_or_hash(
         "flag": through_it,
         "report": through_it.reports.get(),
         "case": through_it.case,
+        "work": through_it.case.works.get(),
     }
 
     for attempt in attempts(subjects):
@@ -180,7 +184,9 @@ def test_a_hidden_relative_gives_away_no_name_picture_or_hash(
 def test_someone_with_every_right_can_open_every_page(subjects, client, sign_in):
     sign_in("view_photo", *EVERY_RIGHT)
     pages = [
-        attempt for attempt in attempts(subjects) if attempt.method == "get" and "exhibit" not in attempt.url
+        attempt
+        for attempt in attempts(subjects)
+        if attempt.method == "get" and not attempt.url.endswith(("/exhibit/", "/next/"))
     ]
     assert {attempt.url: attempt.by(client, subjects).status_code for attempt in pages} == {
         attempt.url: 200 for attempt in pages

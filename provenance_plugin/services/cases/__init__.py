@@ -1,4 +1,5 @@
-"""Copyright work: `opening` protects works, `flagging` follows the forests, and `reviewing` decides.
+"""Copyright work. Permissions are the caller's to check.
 
-Permissions are the caller's to check.
+`protection` and `lifecycle` open and change cases, and `changes` follows their files. `findings` reads from
+the forests which flags a case should have, `flags` stores them, and `review` decides them.
 """

@@ -8,10 +8,12 @@ from typing import Any
 from django.utils import timezone
 
 from ...conf import config
-from ...models import Asset, Correction, Flag, FlagEvent, Report
+from ...models import Correction, Flag, Report
 from ..compare import compare
 from ..corrections import visible_corrections
 from ..visibility import AssetVisibility, Visible
+from .history import history_of, time_of, without_hidden_notes
+from .visibility import known_assets
 
 
 def gather(flag: Flag, work: Visible, flagged: Visible, visibility: AssetVisibility) -> dict[str, Any]:
@@ -19,49 +21,56 @@ def gather(flag: Flag, work: Visible, flagged: Visible, visibility: AssetVisibil
     files = [comparison.first, comparison.second, *(step.file for step in comparison.chain if step.file)]
     made = list(Correction.objects.in_force_on({file.sha256 for file in files}))
     return {
-        "made_at": _time(timezone.now()),
+        "made_at": time_of(timezone.now()),
         "software": f"Provenance {version('provenance-plugin')}, method {config().method}",
         "case": {
             "id": case.pk,
-            "kind": case.get_kind_display(),
-            "rights_holder": case.rights_holder,
-            "licence_note": case.licence_note,
+            "kind": case.kind,
+            "work_case": flag.work_case_id,
+            # A found picture's own case may name a holder whom the work's case does not.
+            "rights_holder": flag.rights.rights_holder or case.rights_holder,
+            "licence_note": flag.rights.licence_note or case.licence_note,
             "found_where": case.found_where,
             "found_on": case.found_on.isoformat() if case.found_on else "",
         },
-        "flag": {"id": flag.pk, "relation": flag.get_relation_display(), "raised_at": _time(flag.raised_at)},
+        "flag": {
+            "id": flag.pk,
+            "relation": flag.relation,
+            "second_shot": flag.second_shot,
+            "places": flag.places,
+            "raised_at": time_of(flag.raised_at),
+        },
         "comparison": asdict(comparison),
         "corrections": [
             {
                 "assets": [end.asset.pk for end in (shown.a, shown.b) if end],
-                "at": _time(shown.correction.made_at),
+                "at": time_of(shown.correction.made_at),
                 "by": shown.correction.by,
                 "what": shown.sentence,
                 "note": shown.correction.reason,
             }
             for shown in visible_corrections(made, visibility).values()
         ],
-        **review_of(flag),
+        **review_of(flag, visibility),
     }
 
 
-def review_of(flag: Flag) -> dict[str, Any]:
+def review_of(flag: Flag, visibility: AssetVisibility) -> dict[str, Any]:
+    licensee, ends = flag.licence
     return {
-        "outcome": flag.get_outcome_display(),
+        "outcome": flag.outcome,
+        "licence": {"licensee": licensee, "ends": ends.isoformat() if ends else None},
         "withdrawn": flag.withdrawn_at is not None,
-        "history": [
-            {"at": _time(event.at), "by": event.by, "what": event.what, "note": event.note}
-            for event in FlagEvent.objects.filter(flag=flag)
-        ],
+        "history": without_hidden_notes(history_of(flag), visibility),
     }
 
 
 def thaw(report: Report, visibility: AssetVisibility) -> dict[str, Any] | None:
-    """Without what this viewer may not see of the assets that remain; None if that is one of its two."""
+    """Without the assets of which this viewer may not be told; None if that is one of its two."""
     evidence = report.evidence
     comparison = evidence["comparison"]
-    named = Asset.objects.in_bulk(_assets_in(evidence))
-    hidden = named.keys() - visibility.among(named.values()).keys()
+    named = set(assets_in(evidence))
+    hidden = named - known_assets(named, visibility).keys()
     if hidden & {comparison["first"]["asset"], comparison["second"]["asset"]}:
         return None
     chain = comparison["chain"]
@@ -75,15 +84,12 @@ def thaw(report: Report, visibility: AssetVisibility) -> dict[str, Any] | None:
         for number, step in enumerate(chain, 1)
     ]
     evidence["corrections"] = [entry for entry in evidence["corrections"] if not hidden & {*entry["assets"]}]
+    evidence["history"] = without_hidden_notes(evidence["history"], visibility)
     return evidence
 
 
-def _assets_in(evidence: dict[str, Any]) -> Iterator[int]:
+def assets_in(evidence: dict[str, Any]) -> Iterator[int]:
     comparison = evidence["comparison"]
     files = [comparison["first"], comparison["second"], *(step["file"] for step in comparison["chain"])]
     yield from (file["asset"] for file in files if file)
     yield from (key for entry in evidence["corrections"] for key in entry["assets"])
-
-
-def _time(moment: Any) -> str:
-    return moment.isoformat(" ", "seconds")

@@ -1,35 +1,28 @@
 """What reviewers do to flags. Each change names the revision that the reviewer saw."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
-from django.contrib.auth import get_user_model
-from django.contrib.auth.backends import ModelBackend
-from django.db.models import F, QuerySet
+from django.db.models import F
+from django.utils.translation import gettext as _
 
+from ...display.cases import flag_event_in_words
 from ...engine.core.errors import ProvenanceError
 from ...engine.core.kinship import Kinship, kinship
-from ...models import Flag, FlagEvent, Preview, Report, exclusively, name_of
-from ...permissions import DECIDE
+from ...models import Asset, Flag, FlagEvent, Preview, Report, exclusively, name_of
 from ..forests import family_of
 from ..visibility import AssetVisibility
-from .evidence import gather, review_of
+from .evidence import assets_in, gather, review_of
+from .queue import flags_in
 from .visibility import VisibleFlag, visible_flags
 
 Revisions = Mapping[int, int]  # by flag id
+Kind = FlagEvent.Kind
 
 
 class StaleFlag(ProvenanceError):
-    """Someone else, or a rebuild, changed a flag after the reviewer saw it."""
-
-
-def reviewers() -> QuerySet[Any]:
-    """The users to whom the database grants our permission."""
-    users = get_user_model()
-    if not hasattr(users, "user_permissions"):  # a custom model without `PermissionsMixin`
-        return users._default_manager.none()
-    active: Any = any(field.name == "is_active" for field in users._meta.fields) or None
-    return ModelBackend().with_perm(DECIDE, is_active=active).order_by(users.USERNAME_FIELD)
+    """Someone else, or a worker, changed a flag after the reviewer saw it."""
 
 
 def decide(
@@ -39,36 +32,69 @@ def decide(
     visibility: AssetVisibility,
     by: Any,
     note: str,
+    *,
+    licensee: str = "",
+    licence_ends: date | None = None,
 ) -> None:
-    """All of them or, on `StaleFlag`, none. Any outcome but OPEN freezes each one's report."""
-    reports = [
-        report for one in shown if outcome != Flag.Outcome.OPEN and (report := _draft(one, visibility))
-    ]
-    what = "Reopened" if outcome == Flag.Outcome.OPEN else f"Decided: {outcome.label.lower()}"
+    """All of them or, on `StaleFlag`, none. Any outcome but OPEN freezes each one's report.
+
+    A licensee or an end date gives licensed flags a licence of their own, in place of their work's.
+    """
+    if outcome != Flag.Outcome.LICENSED:
+        licensee, licence_ends = "", None
+    fields = {"outcome": outcome, "licensee": licensee, "licence_ends": licence_ends}
+    is_decision = outcome != Flag.Outcome.OPEN
+    reports = [report for one in shown if is_decision and (report := _draft(one, visibility))]
     with exclusively():
-        _change(shown, seen, by, what, note, outcome=outcome)
+        _change(shown, seen, **fields)
+        _record(shown, by, Kind.DECIDED if is_decision else Kind.REOPENED, note, **fields)
         for report in reports:
-            report.flag.outcome = outcome
-            report.evidence |= review_of(report.flag)
+            report.flag.refresh_from_db(fields=list(fields))
+            report.evidence |= review_of(report.flag, visibility)
             report.save()
+            report.assets.set(Asset.objects.filter(pk__in=set(assets_in(report.evidence))))
 
 
 def assign(shown: Sequence[VisibleFlag], seen: Revisions, assignee: Any, by: Any, note: str) -> None:
     with exclusively():
-        _change(shown, seen, by, f"Assigned to {name_of(assignee) or 'nobody'}", note, assignee=assignee)
+        _change(shown, seen, assignee=assignee)
+        _record(shown, by, Kind.ASSIGNED, note, to=name_of(assignee))
 
 
 def add_note(shown: Sequence[VisibleFlag], by: Any, note: str) -> None:
     """A note overwrites nothing, so it needs no revision."""
-    FlagEvent.objects.bulk_create(
-        FlagEvent(flag=one.flag, by=name_of(by), what="Note", note=note) for one in shown
-    )
+    _record(shown, by, Kind.NOTE, note)
 
 
 def purge(report: Report, by: Any) -> None:
     with exclusively():
-        FlagEvent.objects.create(flag_id=report.flag_id, by=name_of(by), what=f"Purged report {report.pk}")
+        report.flag.events.create(by=name_of(by), kind=Kind.PURGED, facts={"report": report.pk})
         report.delete()
+
+
+def check_unchanged(shown: Sequence[VisibleFlag], seen: Revisions) -> None:
+    """Raises `StaleFlag`, which says what became of the first flag that has changed."""
+    now = Flag.objects.in_bulk([one.flag.pk for one in shown])
+    for key in (one.flag.pk for one in shown):
+        if key in now and now[key].revision == seen[key]:
+            continue
+        if key in now and (event := _event_behind(now[key])):
+            news = {"flag": key, "news": flag_event_in_words(event.kind, event.facts, event.by)}
+            raise StaleFlag(
+                _("Flag %(flag)d has changed since you saw it (%(news)s). Nothing was saved.") % news
+            )
+        raise StaleFlag(_("Flag %(flag)d has changed since you saw it. Nothing was saved.") % {"flag": key})
+
+
+def decision_of(flag: Flag) -> FlagEvent | None:
+    return flag.events.filter(kind=Kind.DECIDED).last()
+
+
+def _event_behind(flag: Flag) -> FlagEvent | None:
+    """Its decision, if it has one, matters more than whatever has happened since."""
+    if flag.outcome != Flag.Outcome.OPEN:
+        return decision_of(flag)
+    return flag.events.exclude(kind__in=[Kind.NOTE, Kind.PURGED]).last()
 
 
 def branch_of(shown: VisibleFlag, visibility: AssetVisibility) -> list[VisibleFlag]:
@@ -82,8 +108,8 @@ def branch_of(shown: VisibleFlag, visibility: AssetVisibility) -> list[VisibleFl
         for digest in placements
         if kinship(content.digest, digest, placements) in (Kinship.IDENTICAL, Kinship.DERIVATIVE)
     ]
-    flags = Flag.objects.filter(
-        case=shown.flag.case_id, outcome=Flag.Outcome.OPEN, withdrawn_at=None, digest__in=branch
+    flags = flags_in(Flag.Outcome.OPEN, shown.flag.work_case_id or shown.flag.case_id).filter(
+        digest__in=branch
     )
     return list(visible_flags(list(flags.exclude(pk=shown.flag.pk).order_by("pk")), visibility).values())
 
@@ -93,7 +119,9 @@ def _draft(shown: VisibleFlag, visibility: AssetVisibility) -> Report | None:
         return None
     previews = Preview.objects.in_bulk([end.content.pk for end in shown.pair])
     if any(end.content.pk not in previews for end in shown.pair):
-        raise StaleFlag(f"A file of flag {shown.flag.pk} has just been replaced or deleted.")
+        raise StaleFlag(
+            _("A file of flag %(flag)d has just been replaced or deleted.") % {"flag": shown.flag.pk}
+        )
     work, flagged = (previews[end.content.pk].jpeg for end in shown.pair)
     return Report(
         flag=shown.flag,
@@ -103,16 +131,15 @@ def _draft(shown: VisibleFlag, visibility: AssetVisibility) -> Report | None:
     )
 
 
-def _change(
-    shown: Sequence[VisibleFlag], seen: Revisions, by: Any, what: str, note: str, **fields: Any
-) -> None:
-    flags = Flag.objects.filter(pk__in=[one.flag.pk for one in shown])
-    now = {flag.pk: flag for flag in flags}
-    for one in shown:
-        flag = now.get(one.flag.pk)
-        if flag is None or flag.revision != seen[flag.pk]:
-            last = flag and flag.events.exclude(what="Note").last()
-            news = f" ({last.what}{f', by {last.by}' * bool(last.by)})" if last else ""
-            raise StaleFlag(f"Flag {one.flag.pk} has changed since you saw it{news}. Nothing was saved.")
-    flags.update(revision=F("revision") + 1, **fields)
-    FlagEvent.objects.bulk_create(FlagEvent(flag_id=key, by=name_of(by), what=what, note=note) for key in now)
+def _change(shown: Sequence[VisibleFlag], seen: Revisions, **fields: Any) -> None:
+    check_unchanged(shown, seen)
+    Flag.objects.filter(pk__in=[one.flag.pk for one in shown]).update(revision=F("revision") + 1, **fields)
+
+
+def _record(shown: Sequence[VisibleFlag], by: Any, kind: FlagEvent.Kind, note: str, **facts: Any) -> None:
+    FlagEvent.objects.bulk_create(
+        FlagEvent(
+            flag=one.flag, by=name_of(by), kind=kind, facts=facts, note=note, work_key=one.flag.work_key
+        )
+        for one in shown
+    )

@@ -7,12 +7,8 @@
     const response = await fetch(element.dataset.refresh, { redirect: "error" }).catch(() => null);
     if (response?.ok) {
       const fresh = document.createRange().createContextualFragment(await response.text()).firstElementChild;
-      if (!("thenReload" in element.dataset)) {
-        element.replaceWith(fresh);
-        element = fresh;
-      } else if (!fresh.dataset.refresh) {
-        return location.reload();
-      }
+      element.replaceWith(fresh);
+      element = fresh;
     }
     if (element.dataset.refresh) refreshWhilePending(element, Math.min(delay * 1.2, 30000));
   }

@@ -1,34 +1,41 @@
-import io
-from collections.abc import Sequence
-from datetime import date
+"""The list of cases, and a case's own page."""
 
-from django.db.models import Count
+import io
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db.models import Count, F
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.template.defaultfilters import pluralize
+from django.utils.translation import gettext as _
 
-from ....models import Case, Exhibit
-from ....services.cases import lifecycle
+from ....models import Case, Exhibit, Flag, Preview
+from ....models.cases import Work
+from ....models.chunks import in_chunks
+from ....services.cases import details, lifecycle, outlook
 from ....services.cases.queue import flags_in
-from ....services.cases.visibility import VisibleCase, visible_cases, visible_flags
-from ....services.forests import family_of
-from ....services.visibility import Visible
+from ....services.cases.visibility import CaseFile, VisibleCase, visible_cases, visible_flags, visible_works
 from ....sources import EXHIBITS
 from ...pagination import one_or_404
-from ..forms import ExhibitForm, FindingForm, RightsForm
-from ..request import WorkspaceRequest
-from .flags import queue_context
+from ..case_forms import RightsForm, details_form
+from ..request import WorkspaceRequest, as_id
+from .flags import QueueFilter, queue_context
+
+_MOST_LISTED = 24  # of its works, and of the other shots of its scene
 
 
 def case_list(workspace: WorkspaceRequest) -> HttpResponse:
     def show(cases: Sequence[Case]) -> dict[int, tuple[VisibleCase, int]]:
-        counts = dict(flags_in("open").filter(case__in=cases).values_list("case").annotate(Count("pk")))
+        own = flags_in(Flag.Outcome.OPEN).filter(case__in=cases).values_list("case")
+        found = flags_in(Flag.Outcome.OPEN).filter(work_case__in=cases).exclude(case=F("work_case"))
+        counts = Counter(dict(own.annotate(Count("pk"))))
+        counts.update(dict(found.values_list("work_case").annotate(Count("pk"))))
         return {
-            key: (shown, counts.get(key, 0))
-            for key, shown in visible_cases(cases, workspace.visibility).items()
+            key: (shown, counts[key]) for key, shown in visible_cases(cases, workspace.visibility).items()
         }
 
-    return workspace.page("cases", "Cases", tab="cases", page=workspace.paged(Case.objects.all(), show))
+    page = workspace.paged(Case.objects.filter(merged_into=None), show)
+    return workspace.page("cases", _("Cases"), tab="cases", page=page)
 
 
 def _case_or_404(workspace: WorkspaceRequest, key: int) -> VisibleCase:
@@ -36,99 +43,96 @@ def _case_or_404(workspace: WorkspaceRequest, key: int) -> VisibleCase:
 
 
 def case_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
-    shown = _case_or_404(workspace, key)
-    case, here, action = shown.case, workspace.url("case_change", key), workspace.request.POST.get("action")
-    form = (FindingForm if case.kind == Case.Kind.FOUND else RightsForm)(
-        workspace.request.POST if action == "save" else None, instance=case
-    )
-    if form.is_valid():
-        case.save(update_fields=list(form.fields))
-        return workspace.done("The case is saved.", here)
-    if action == "close":
-        lifecycle.close(case)
-        return workspace.done("The case is closed, and its flags are withdrawn.", here)
-    if action == "reopen":
-        lifecycle.reopen(case)
-        return workspace.done("The case is open again.", here)
-    if action == "delete" and case.closed_at:
-        flags = list(case.flags.all())
-        if len(visible_flags(flags, workspace.visibility)) < len(flags):
-            return workspace.refused(
-                "This case has flags that are not available to you, so you cannot delete it.", here
-            )
-        lifecycle.delete(case)
-        return workspace.done(f"Case {key} is deleted.", workspace.url("case_changelist"))
+    version = details.version_of(key)
+    shown, sent, user = _case_or_404(workspace, key), workspace.request.POST, workspace.request.user
+    case, here, action = shown.case, workspace.url("case_change", key), sent.get("action")
+    form = details_form(case.kind)(sent if action == "save" else None, initial=vars(case))
+    if form.is_bound:
+        seen = (as_id(sent["version"]) or 0) if "version" in sent else version
+        try:
+            if form.is_valid():
+                details.edit(case, form.cleaned_data, seen=seen, by=user)
+                return workspace.done(_("The case is saved."), here)
+            version = seen
+        except details.EditConflict as conflict:
+            form, version = _form_after(conflict, case), conflict.version
+    elif action == "close":
+        lifecycle.close(case, by=user)
+        return workspace.done(_("The case is closed, and its flags are withdrawn."), here)
+    elif action == "reopen" and not case.merged_into_id:
+        lifecycle.reopen(case, by=user)
+        return workspace.done(_("The case is open again."), here)
+    elif action == "delete" and case.closed_at:
+        return _delete(workspace, shown)
+
+    waiting, other_shots = outlook.is_waiting(shown), outlook.other_shots(shown, workspace.visibility)
+    queue = QueueFilter.of(workspace, case=key, default_state="all")
     return workspace.page(
         "case",
-        f"Case {key}: {shown.title}",
+        _("Case %(number)d: %(title)s") % {"number": key, "title": shown.title},
         tab="cases",
+        shown=shown,
         case=case,
-        subject=shown.subject,
+        works=shown.works[:_MOST_LISTED],
+        keeps_a_picture=any(file.kept for _work, file in shown.works),
         form=form,
-        other_shots=_other_shots(workspace, shown.subject),
-        **queue_context(workspace, key, "all"),
+        version=version,
+        waiting=waiting,
+        other_shots=other_shots[:_MOST_LISTED],
+        no_flag=None if queue.is_narrowed else outlook.why_no_flag(shown, waiting, bool(other_shots)),
+        **queue_context(workspace, queue),
     )
 
 
-def _other_shots(workspace: WorkspaceRequest, subject: Visible | None) -> list[Visible]:
-    if not (subject and (content := subject.asset.content)):
-        return []
-    root, placements = content.placement().root, family_of(content).placements()
-    holders = workspace.visibility.holders(
-        digest for digest, place in placements.items() if place.root != root
-    )
-    return [visible for found in holders.values() for visible in found]
+def _form_after(conflict: details.EditConflict, case: Case) -> RightsForm:
+    """The case as it is now, with this editor's changes in it, ready to be saved again."""
+    form = details_form(case.kind)(vars(case) | dict(conflict.ours))
+    for name, event in conflict.theirs.items():
+        form.add_error(
+            name,
+            _("Meanwhile, %(name)s changed this to “%(value)s”. Nothing was saved. Save again to replace it.")
+            % {"name": event.by or _("a program"), "value": getattr(case, name) or ""},
+        )
+    return form
+
+
+def _delete(workspace: WorkspaceRequest, shown: VisibleCase) -> HttpResponse:
+    case = shown.case
+    chunks = (list(chunk) for chunk in in_chunks(case.flags.all()))
+    if any(len(visible_flags(flags, workspace.visibility)) < len(flags) for flags in chunks):
+        refusal = _("This case has flags that are not available to you, so you cannot delete it.")
+        return workspace.refused(refusal, workspace.url("case_change", case.pk))
+    message = _("Case %(number)d is deleted.") % {"number": case.pk}
+    lifecycle.delete(case)
+    return workspace.done(message, workspace.url("case_changelist"))
 
 
 def exhibit(workspace: WorkspaceRequest, key: int) -> FileResponse:
     """Always as an attachment: a file from elsewhere must not run as part of this site."""
-    subject = _case_or_404(workspace, key).subject
-    if subject is None or subject.asset.source != EXHIBITS.label:
+    subject = _case_or_404(workspace, key).case.subject
+    if subject is None or subject.source != EXHIBITS.label:
         raise Http404("This case has no exhibit.")
-    kept = get_object_or_404(Exhibit, pk=subject.asset.object_id)
+    kept = get_object_or_404(Exhibit, pk=subject.object_id)
     return FileResponse(
         io.BytesIO(kept.file), as_attachment=True, filename=kept.name, content_type="application/octet-stream"
     )
 
 
-def protect(workspace: WorkspaceRequest) -> HttpResponse:
-    ticked, request = workspace.ticked(), workspace.request
-    if not ticked:
-        return workspace.refused(
-            "Tick the files to protect first.", workspace.back(workspace.url("asset_changelist"))
-        )
-    form = RightsForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        cases = lifecycle.protect([visible.asset for visible in ticked], by=request.user, **form.cleaned_data)
-        onward = (
-            workspace.url("case_change", cases[0].pk) if len(cases) == 1 else workspace.url("case_changelist")
-        )
-        return workspace.done(f"Protected {len(cases)} file{pluralize(len(cases))}.", onward)
-    return workspace.page("protect", "Protect", tab="cases", form=form, ticked=ticked)
+def _work_or_404(workspace: WorkspaceRequest, key: int) -> tuple[Work, CaseFile]:
+    visible = visible_works(list(Work.objects.filter(pk=key)), workspace.visibility)
+    return one_or_404({work.pk: (work, file) for work, file in visible.items()})
 
 
-def new_reference(workspace: WorkspaceRequest) -> HttpResponse:
-    return _with_exhibit(workspace, Case.Kind.REFERENCE, RightsForm, "Protect a reference picture")
+def work_preview(workspace: WorkspaceRequest, key: int) -> HttpResponse:
+    """For a protected picture that its asset no longer holds."""
+    picture = _work_or_404(workspace, key)[1].picture
+    preview = get_object_or_404(Preview, pk=picture.content.pk if picture else 0)
+    return HttpResponse(bytes(preview.jpeg), content_type="image/jpeg")
 
 
-def new_finding(workspace: WorkspaceRequest) -> HttpResponse:
-    return _with_exhibit(
-        workspace, Case.Kind.FOUND, FindingForm, "Open a case from a picture found elsewhere"
-    )
-
-
-def _with_exhibit(
-    workspace: WorkspaceRequest, kind: Case.Kind, form_class: type[RightsForm], title: str
-) -> HttpResponse:
-    request = workspace.request
-    data = request.POST if request.method == "POST" else None
-    today = {"found_on": date.today()}
-    upload, details = (
-        ExhibitForm(data, request.FILES or None),
-        form_class(data, instance=Case(kind=kind), initial=today),
-    )
-    if upload.is_valid() & details.is_valid():
-        picture = upload.cleaned_data["picture"]
-        case = lifecycle.open_with_exhibit(details.instance, picture.name, picture.read(), by=request.user)
-        return workspace.done("The case is open.", workspace.url("case_change", case.pk))
-    return workspace.page("exhibit", title, tab="cases", forms=[upload, details])
+def drop_work(workspace: WorkspaceRequest, key: int) -> HttpResponse:
+    work = _work_or_404(workspace, key)[0]
+    back = workspace.url("case_change", work.case_id)
+    if lifecycle.drop(work, by=workspace.request.user):
+        return workspace.done(_("The case no longer protects that file."), back)
+    return workspace.refused(_("To stop protecting a case's last picture, close the case."), back)

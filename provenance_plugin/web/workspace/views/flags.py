@@ -1,57 +1,100 @@
+"""The queue of flags, and a flag's own page."""
+
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
-from django.db.models import prefetch_related_objects
-from django.http import Http404, HttpResponse
-from django.template.defaultfilters import pluralize
+from django.db.models import QuerySet, prefetch_related_objects
+from django.http import HttpResponse, HttpResponseRedirect
+from django.utils.translation import gettext as _
 
-from ....engine.core.kinship import Kinship
+from ....display.cases import RELATIONS
 from ....models import Flag, name_of
+from ....permissions import DECIDE
 from ....services.cases import review
+from ....services.cases.history import history_of, without_hidden_notes
 from ....services.cases.queue import STATES, flags_in
 from ....services.cases.visibility import VisibleFlag, visible_flags
 from ....services.compare import compare
-from ...pagination import one_or_404
+from ....services.users import users_with
+from ...pagination import newest_first, one_or_404
 from ..request import WorkspaceRequest, as_id
 
-_LOOKED_AHEAD = 40
+_NOBODY = "nobody"
+
+
+@dataclass(frozen=True)
+class QueueFilter:
+    """Links carry it from the queue to a flag's page, so that "Next open flag" stays within it."""
+
+    state: str
+    case: int | None
+    relation: str
+    assignee: str
+
+    @classmethod
+    def of(
+        cls, workspace: WorkspaceRequest, case: int | None = None, default_state: str = "open"
+    ) -> "QueueFilter":
+        query = workspace.request.GET
+        return cls(
+            query["state"] if query.get("state") in STATES else default_state,
+            case or as_id(query.get("case")),
+            query["relation"] if query.get("relation") in RELATIONS else "",
+            query.get("assignee", ""),
+        )
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.state != "all" or self.relation or self.assignee)
+
+    @property
+    def query(self) -> str:
+        """Without the state, since the next flag is always an open one."""
+        fields = {name: value for name, value in asdict(self).items() if value and name != "state"}
+        return f"?{urlencode(fields)}" if fields else ""
+
+    def flags(self, reviewers: dict[str, Any]) -> QuerySet[Flag]:
+        flags = flags_in(self.state, self.case, self.relation)
+        if self.assignee == _NOBODY or self.assignee in reviewers:
+            return flags.filter(assignee=reviewers.get(self.assignee))
+        return flags
+
+
+def reviewers_by_name(workspace: WorkspaceRequest) -> dict[str, Any]:
+    return {name_of(user): user for user in [workspace.request.user, *users_with(DECIDE)]}
 
 
 def queue(workspace: WorkspaceRequest) -> HttpResponse:
     return workspace.page(
-        "flags",
-        "Flags",
-        tab="flags",
-        **queue_context(workspace, as_id(workspace.request.GET.get("case")), "open"),
+        "flags", _("Flags"), tab="flags", **queue_context(workspace, QueueFilter.of(workspace))
     )
 
 
-def queue_context(workspace: WorkspaceRequest, case_id: int | None, default_state: str) -> dict[str, Any]:
-    query = workspace.request.GET
-    state = query["state"] if query.get("state") in STATES else default_state
-    relation = query["relation"] if query.get("relation") in list(Kinship) else ""
-    flags = flags_in(state, case_id, relation)
-    assignee, reviewers = query.get("assignee", ""), _reviewers(workspace)
-    if assignee == "nobody" or assignee in reviewers:
-        flags = flags.filter(assignee=reviewers.get(assignee))
-    page = workspace.paged(flags, partial(visible_flags, visibility=workspace.visibility))
+def queue_context(workspace: WorkspaceRequest, chosen: QueueFilter) -> dict[str, Any]:
+    reviewers = reviewers_by_name(workspace)
+    page = workspace.paged(chosen.flags(reviewers), partial(visible_flags, visibility=workspace.visibility))
     prefetch_related_objects([row.flag for row in page.rows], "assignee")
-    return {
-        "page": page,
-        "states": STATES,
-        "state": state,
-        "relations": [kind for kind in Kinship if kind != Kinship.SAME_SCENE],
-        "relation": relation,
-        "assignee": assignee,
-        "reviewers": reviewers,
-    }
+    return {"page": page, "filter": chosen, "states": STATES, "relations": RELATIONS, "reviewers": reviewers}
+
+
+def flags_by_id(workspace: WorkspaceRequest, keys: Sequence[int]) -> dict[int, VisibleFlag]:
+    flags = Flag.objects.filter(pk__in=keys).select_related("case", "work_case")
+    return visible_flags(list(flags), workspace.visibility)
 
 
 def flag_or_404(workspace: WorkspaceRequest, key: int) -> VisibleFlag:
-    return one_or_404(
-        visible_flags(list(Flag.objects.filter(pk=key).select_related("case")), workspace.visibility)
-    )
+    return one_or_404(flags_by_id(workspace, [key]))
+
+
+def image_urls(workspace: WorkspaceRequest, shown: VisibleFlag) -> list[str]:
+    """Of the work and of the flagged file."""
+    urls = [workspace.url("asset_preview", end.asset.pk) for end in shown.pair or ()]
+    if kept := shown.work_file.kept:
+        urls[0] = workspace.url("case_work_preview", kept.pk)
+    return urls
 
 
 def flag_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
@@ -59,74 +102,33 @@ def flag_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     context: dict[str, Any] = {}
     if shown.pair:
         context["comparison"] = compare(*shown.pair, workspace.visibility)
-        context["first_image"], context["second_image"] = (
-            workspace.url("asset_preview", end.asset.pk) for end in shown.pair
-        )
-    older = flags_in("open").filter(pk__lt=key).order_by("-pk")[:_LOOKED_AHEAD]
-    following = next(iter(visible_flags(list(older), workspace.visibility)), None)
+        context["first_image"], context["second_image"] = image_urls(workspace, shown)
     branch = review.branch_of(shown, workspace.visibility)
     return workspace.page(
         "flag",
-        f"Flag {key}: {shown.title}",
+        _("Flag %(number)d: %(title)s") % {"number": key, "title": shown.title},
         tab="flags",
         shown=shown,
         flag=shown.flag,
+        history=without_hidden_notes(history_of(shown.flag), workspace.visibility),
         reports=shown.flag.reports.only("flag", "frozen_at"),
         branch=branch,
-        branch_revisions=_revisions(branch),
-        following_url=workspace.url("flag_change", following)
-        if following
-        else workspace.url("flag_changelist"),
-        reviewers=_reviewers(workspace),
+        branch_revisions=revisions_of(branch),
+        following_url=workspace.url("flag_next", key) + QueueFilter.of(workspace).query,
+        reviewers=reviewers_by_name(workspace),
         **context,
     )
 
 
-def review_flags(workspace: WorkspaceRequest) -> HttpResponse:
-    """Decides, assigns or adds a note. Each flag is named as "id:revision"."""
-    form, user = workspace.request.POST, workspace.request.user
-    named = (text.partition(":") for value in form.getlist("flag") for text in value.split(","))
-    seen = {as_id(key) or 0: as_id(revision) or 0 for key, _, revision in named}
-    shown = list(
-        visible_flags(
-            list(Flag.objects.filter(pk__in=seen).select_related("case")), workspace.visibility
-        ).values()
-    )
-    if len(shown) < len(seen):
-        raise Http404("No such flag.")
-    back, note = (
-        workspace.back(workspace.url("flag_changelist")),
-        form.get("note", "").replace("\0", "").strip(),
-    )
-    action, flags = form.get("action", ""), f"{len(shown)} flag{pluralize(len(shown))}"
-    reviewers = {**_reviewers(workspace), "": None}
-    try:
-        if not shown:
-            problem = "Tick a flag first."
-        elif action in Flag.Outcome.values:
-            review.decide(shown, seen, outcome := Flag.Outcome(action), workspace.visibility, user, note)
-            onward = (
-                form.get("then")
-                if form.get("then", "").startswith(workspace.url("flag_changelist"))
-                else back
-            )
-            return workspace.done(f"Marked {flags} as {outcome.label.lower()}.", onward or back)
-        elif action == "assign" and form.get("assignee", "") in reviewers:
-            review.assign(shown, seen, reviewers[form.get("assignee", "")], user, note)
-            return workspace.done(f"Assigned {flags}.", back)
-        elif action == "note" and note:
-            review.add_note(shown, user, note)
-            return workspace.done(f"Added a note to {flags}.", back)
-        else:
-            problem = "Write a note, or choose a decision or a reviewer."
-    except review.StaleFlag as error:
-        problem = str(error)
-    return workspace.refused(f"{problem} Your note was: {note}" if note else problem, back)
+def next_flag(workspace: WorkspaceRequest, key: int) -> HttpResponse:
+    """Chosen now, and not when the link was drawn: a colleague may have decided flags since."""
+    flag_or_404(workspace, key)
+    chosen = replace(QueueFilter.of(workspace), state=Flag.Outcome.OPEN)
+    show = partial(visible_flags, visibility=workspace.visibility)
+    older = newest_first(chosen.flags(reviewers_by_name(workspace)), show, before=key).rows
+    onward = workspace.url("flag_change", older[0].flag.pk) if older else workspace.url("flag_changelist")
+    return HttpResponseRedirect(onward + chosen.query)
 
 
-def _reviewers(workspace: WorkspaceRequest) -> dict[str, Any]:
-    return {name_of(user): user for user in [workspace.request.user, *review.reviewers()]}
-
-
-def _revisions(flags: Sequence[VisibleFlag]) -> str:
+def revisions_of(flags: Sequence[VisibleFlag]) -> str:
     return ",".join(f"{shown.flag.pk}:{shown.flag.revision}" for shown in flags)

@@ -2,18 +2,20 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 
 from ....models import Report
 from ....services.cases import evidence, review
 from ..request import WorkspaceRequest
-from .flags import flag_or_404
+from .flags import flag_or_404, image_urls
 
 
 def live_report(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     shown = flag_or_404(workspace, key)
     if not shown.pair:
-        raise Http404("One of the two files is gone. Any frozen report is on the flag's page.")
-    images = (workspace.url("asset_preview", end.asset.pk) for end in shown.pair)
+        advice = _("One of the two files was replaced or deleted, so only frozen reports are left.")
+        return workspace.refused(advice, workspace.url("flag_change", key))
+    images = image_urls(workspace, shown)
     return _render(workspace, evidence.gather(shown.flag, *shown.pair, workspace.visibility), None, *images)
 
 
@@ -39,7 +41,9 @@ def frozen_flagged(workspace: WorkspaceRequest, key: int) -> HttpResponse:
 def purge(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     report = _frozen_or_404(workspace, key)[0]
     review.purge(report, workspace.request.user)
-    return workspace.done(f"Report {key} is purged.", workspace.url("flag_change", report.flag_id))
+    return workspace.done(
+        _("Report %(number)d is purged.") % {"number": key}, workspace.url("flag_change", report.flag_id)
+    )
 
 
 def _frozen_or_404(workspace: WorkspaceRequest, key: int) -> tuple[Report, dict[str, Any]]:
@@ -54,7 +58,7 @@ def _render(
 ) -> HttpResponse:
     return workspace.page(
         "evidence",
-        f"Evidence report: flag {facts['flag']['id']}",
+        _("Evidence report: flag %(number)d") % {"number": facts["flag"]["id"]},
         evidence=facts,
         comparison=facts["comparison"],
         frozen=frozen,
