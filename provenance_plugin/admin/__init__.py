@@ -5,9 +5,9 @@ from django.contrib import admin
 from ..display.shells import shells
 from ..models import Asset, Case, Correction, Family, Flag
 from .mixin import LineageAdminMixin
-from .sections import Section, shell_of
+from .sections import Section, guard_forms, shell_of
 
-__all__ = ["LineageAdminMixin", "register"]
+__all__ = ["LineageAdminMixin", "guard_forms", "register"]
 
 
 def register(site: admin.AdminSite) -> None:

@@ -5,6 +5,7 @@ from django.db import connections
 from django.db.models import IntegerField, Q, QuerySet, UUIDField, Value
 from django.db.models.functions import Cast, Replace
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from ..models import Asset, Standing
 from ..sources import FieldSource, sources_of
@@ -13,7 +14,7 @@ _COUNTED_BY_JOIN = 100_000
 
 
 class LineageFilter(admin.SimpleListFilter):
-    title = "lineage"
+    title = _("lineage")
     parameter_name = "lineage"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:

@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from ..web.workspace.host_pages import append_panels, assets_of_rows, render_cell, render_panels
 from ..web.workspace.request import WorkspaceRequest
@@ -28,7 +30,10 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
 
     @property
     def media(self) -> forms.Media:
-        media: forms.Media = super().media + forms.Media(css={"all": ["provenance_plugin/forest.css"]})
+        ours = forms.Media(
+            css={"all": ["provenance_plugin/forest.css"]}, js=["provenance_plugin/standings.js"]
+        )
+        media: forms.Media = super().media + ours
         return media
 
     def has_view_lineage_permission(self, request: HttpRequest) -> bool:
@@ -42,7 +47,8 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
         ours = ["provenance_lineage"] if self.has_view_lineage_permission(request) else []
-        return [*super().get_list_display(request), *ours]
+        theirs = list(super().get_list_display(request))
+        return [*theirs[:1], *ours, *theirs[1:]]  # a last column would be cut off in a wide list
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         ours = [LineageFilter] if self.has_view_lineage_permission(request) else []
@@ -59,10 +65,11 @@ class LineageAdminMixin(_Base):  # type: ignore[misc, valid-type]
         workspace = _workspace(self, request)
         assets = assets_of_rows(workspace, list(changelist.result_list))
         for row in changelist.result_list:
-            row._provenance_cell = render_cell(workspace, assets[row.pk])
+            picks = row.serializable_value(changelist.to_field or "pk") if changelist.is_popup else None
+            row._provenance_cell = render_cell(workspace, assets[row.pk], picks)
         return changelist
 
-    @admin.display(description="Lineage")
+    @admin.display(description=gettext_lazy("Lineage"))
     def provenance_lineage(self, row: Model) -> str:
         return getattr(row, "_provenance_cell", "")
 
@@ -79,24 +86,27 @@ def _workspace(host: Any, request: HttpRequest) -> WorkspaceRequest:
     return WorkspaceRequest(request, shell_of(host.admin_site))
 
 
-def _action(page: str, permission: str, description: str) -> Any:
+def _action(page: str, permission: str, description: Any) -> Any:
     """Opens a page of the workspace with the selected rows' assets ticked."""
 
     def open_page(host: Any, request: HttpRequest, rows: QuerySet[Any]) -> HttpResponse:
         workspace, selected = _workspace(host, request), list(rows[: _MOST_IN_ONE_ACTION + 1])
         if len(selected) > _MOST_IN_ONE_ACTION:
             return workspace.refused(
-                f"Select at most {_MOST_IN_ONE_ACTION} at a time.", request.get_full_path()
+                _("Select at most %(most)d at a time.") % {"most": _MOST_IN_ONE_ACTION},
+                request.get_full_path(),
             )
         ids = [str(asset.pk) for assets in assets_of_rows(workspace, selected).values() for asset in assets]
         if not ids:
-            return workspace.refused("None of these has a tracked file.", request.get_full_path())
+            return workspace.refused(_("None of these has a tracked file."), request.get_full_path())
         return HttpResponseRedirect(f"{workspace.url(page)}?asset={','.join(ids)}")
 
     open_page.__name__ = f"provenance_{page}"
     return admin.action(open_page, permissions=[permission], description=description)
 
 
-_compare = _action("asset_compare", "view_lineage", "Compare the two selected files")
-_correct = _action("correction_new", "correct_lineage", "Correct the lineage of the selected files")
-_protect = _action("case_protect", "decide_flags", "Protect the selected files")
+_compare = _action("asset_compare", "view_lineage", gettext_lazy("Compare the two selected files"))
+_correct = _action(
+    "correction_new", "correct_lineage", gettext_lazy("Correct the lineage of the selected files")
+)
+_protect = _action("case_protect", "decide_flags", gettext_lazy("Protect the selected files"))

@@ -6,11 +6,19 @@ from django.urls import URLPattern
 
 from ..display.shells import AdminShell
 from ..permissions import VIEW
+from ..web.workspace.form_urls import form_path
 from ..web.workspace.routes import SECTIONS, urls_of
 
 
 def shell_of(site: admin.AdminSite) -> AdminShell:
     return AdminShell(site.name, "provenance_plugin/admin/shell.html", site.each_context)
+
+
+def guard_forms(site: admin.AdminSite, urls: list[URLPattern]) -> list[URLPattern]:
+    """Makes the forms of a `ModelAdmin`'s routes safe to send twice, and keeps them through a sign-in."""
+    return [
+        form_path(str(url.pattern), url.callback, url.name, shell_of(site), site.admin_view) for url in urls
+    ]
 
 
 class Section(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from ..engine.core import wording
-from ..engine.core.records import Caveat, Credit, Edit, Encoding, Placement
+from ..engine.core.records import Caveat, Credit, Edit, Encoding, Placement, Size
 
 UNAVAILABLE = gettext_lazy("A file that is not available to you")
 DELETED = gettext_lazy("A deleted file")
@@ -15,6 +15,9 @@ _CAVEATS = {
     Caveat.DIRECTION: gettext_lazy("The pixels cannot tell which of the two came first."),
     Caveat.SECOND_SHOT: gettext_lazy("Copy or second shot: the files hold too little detail to tell."),
     Caveat.SIBLINGS: gettext_lazy("The two look like siblings whose original is missing."),
+    Caveat.JOINED_BY_HAND: gettext_lazy(
+        "A person joined the two. They cannot be lined up as copies, so no edits were measured."
+    ),
 }
 
 
@@ -24,6 +27,10 @@ def edits_in_words(edits: Iterable[Edit]) -> str:
 
 def encoding_in_words(encoding: Encoding) -> str:
     return wording.encoding_in_words(encoding, _)
+
+
+def size_in_words(size: Size) -> str:
+    return _("%(width)d × %(height)d px") % {"width": size[0], "height": size[1]}  # noqa: RUF001
 
 
 def is_doubtful(place: Placement) -> bool:

@@ -1,4 +1,4 @@
-"""Who may see which asset. Every page, export and reply gets its assets through a `AssetVisibility`."""
+"""Who may see which asset. Every page, export and reply gets its assets through an `AssetVisibility`."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from ..engine.core.records import Digest
 from ..models import Asset, Content
-from ..sources import EXHIBITS, by_source
+from ..sources import EXHIBITS, by_source, field_sources, sources_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Visible:
     def content(self) -> Content:
         assert self.asset.content
         return self.asset.content
+
+
+def field_name_of(label: str) -> str:
+    """Tells a row's files apart. Empty if the source's model has no other tracked field."""
+    source = field_sources().get(label)
+    return str(source.field.verbose_name) if source and len(sources_of(source.model)) > 1 else ""
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,12 @@ class AssetVisibility:
             for shown in source.shown_to(self.request, members)
             if shown.object_id in members
         }
-        return {a.pk: Visible(a, seen[a.pk].title, seen[a.pk].url) for a in present if a.pk in seen}
+        fields = {label: field_name_of(label) for label in {asset.source for asset in present}}
+        return {
+            a.pk: Visible(a, f"{row.title} ({fields[a.source]})" if fields[a.source] else row.title, row.url)
+            for a in present
+            if (row := seen.get(a.pk))
+        }
 
     def by_id(self, ids: Iterable[int]) -> dict[int, Visible]:
         ids = list(ids)

@@ -4,6 +4,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from filer.models import File, FolderPermission
 from filer.settings import FILER_IMAGE_MODEL
 from filer.utils.loader import load_model
@@ -45,5 +46,5 @@ class FileSource(FieldSource):
         for key, name, original, *kind in files.values_list(*columns):
             page = "_".join(kind) if kind == [image.app_label, image.model_name] else "filer_file"
             yield Shown(
-                str(key), name or original or "unnamed file", reverse(f"admin:{page}_change", args=[key])
+                str(key), name or original or _("unnamed file"), reverse(f"admin:{page}_change", args=[key])
             )

@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLResolver, include, path, reverse
 from django.urls.resolvers import RoutePattern
+from django.utils.translation import gettext_lazy as _
 from wagtail import hooks
 from wagtail.admin.menu import Menu, MenuItem, SubmenuMenuItem
 
@@ -16,17 +17,18 @@ from .shell import SHELL
 
 _EDIT_PAGE = "provenance_image_edit"
 _PAGES = (
-    ("Families", "family_changelist", "site", VIEW),
-    ("Assets", "asset_changelist", "image", VIEW),
-    ("Search by picture", "asset_search", "search", VIEW),
-    ("Flags", "flag_changelist", "warning", DECIDE),
-    ("Cases", "case_changelist", "lock", DECIDE),
-    ("Status", "asset_status", "info-circle", VIEW),
+    (_("Families"), "family_changelist", "site", VIEW),
+    (_("Assets"), "asset_changelist", "image", VIEW),
+    (_("Search by picture"), "asset_search", "search", VIEW),
+    (_("Corrections"), "correction_changelist", "edit", VIEW),
+    (_("Flags"), "flag_changelist", "warning", DECIDE),
+    (_("Cases"), "case_changelist", "lock", DECIDE),
+    (_("Status"), "asset_status", "info-circle", VIEW),
 )
 
 
 class _PermittedItem(MenuItem):  # type: ignore[misc]
-    def __init__(self, label: str, page: str, icon: str, permission: str, order: int) -> None:
+    def __init__(self, label: Any, page: str, icon: str, permission: str, order: int) -> None:
         super().__init__(label, reverse(SHELL.prefix + page), icon_name=icon, order=order)
         self._permissions = [VIEW, permission]
 

@@ -74,9 +74,9 @@
       if (!node.toggle) continue;
       node.toggle.textContent = node.shown ? "−" : `+${node.size - 1}`;
       node.toggle.setAttribute("aria-expanded", node.shown > 0);
-      node.toggle.setAttribute("aria-label", `${node.size - 1} files made from this one`);
+      node.toggle.setAttribute("aria-label", viewport.dataset.foldLabel.replace("{count}", node.size - 1));
       const rest = node.children.slice(node.shown).reduce((sum, child) => sum + child.size, 0);
-      node.more.card.textContent = `${rest} more file${rest === 1 ? "" : "s"}…`;
+      node.more.card.textContent = viewport.dataset.moreLabel.replace("{count}", rest);
     }
     for (const node of drawn) {
       node.height = Math.max(node.card.offsetHeight, node.card.querySelector(".pv-edge")?.offsetHeight ?? 0);
@@ -96,6 +96,7 @@
       .join("path")
       .attr("class", (node) => (node.doubtful ? "pv-doubtful" : null))
       .attr("d", (node) => `${curve(node)}H${node.x}`);
+    viewport.dispatchEvent(new Event("change", { bubbles: true })); // ticks may have gone out of sight
     return [...drawn];
   }
 
@@ -123,12 +124,14 @@
     view.call(panning.translateBy, dx / scale(), dy / scale());
   }
 
+  const start = () => drawn.find((node) => node.card.matches(".pv-current")) ?? top.children[0];
+
   // A forest too large for that opens on the file that the viewer came from, or else on its first root.
   function fitLegibly() {
     fit(SMALLEST_LEGIBLE_SCALE);
     if (scale() > SMALLEST_LEGIBLE_SCALE) return;
-    const node = drawn.find((other) => other.card.matches(".pv-current")) ?? top.children[0];
-    const x = Math.min(MARGIN, viewport.clientWidth / 2 - scale() * node.x);
+    const node = start();
+    const x = Math.min(MARGIN, viewport.clientWidth / 2 - scale() * (node.x + CARD / 2));
     view.call(panning.transform, zoomIdentity.translate(x, viewport.clientHeight / 2 - scale() * node.y).scale(scale()));
   }
 
@@ -152,7 +155,9 @@
   }
 
   function focus(node) {
-    if (node?.card) (node.card.querySelector(".pv-title") ?? node.card).focus({ preventScroll: true });
+    if (!node?.card) return;
+    (node.card.querySelector(".pv-title") ?? node.card).focus({ preventScroll: true });
+    reveal(node);
   }
 
   function neighbour(node, step) {
@@ -168,16 +173,22 @@
     f: (node) => node.toggle?.click(),
     x: (node) => node.card.querySelector("input")?.click(),
   };
+
+  // The file that keys act on. It outlasts a click on the background or on a button.
+  let cursor = null;
   document.addEventListener("keydown", (event) => {
-    const node = nodeOf.get(event.target.closest(".pv-node"));
-    if (!(event.key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (node) KEYS[event.key](node);
-    else if (event.target === document.body && event.key === "ArrowRight") focus(top.children[0]);
+    const { key, target } = event;
+    if (!(key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!target.contains(viewport) && !target.closest(".pv-workspace")) return;
+    while (cursor && !drawn.includes(cursor)) cursor = cursor.parent;
+    if (cursor) KEYS[key](cursor);
+    else if (key.startsWith("Arrow")) focus(start());
     else return;
     event.preventDefault();
   });
   viewport.addEventListener("focusin", ({ target }) => {
-    if (target.matches(":focus-visible")) reveal(nodeOf.get(target.closest(".pv-node")));
+    cursor = nodeOf.get(target.closest(".pv-node"));
+    if (target.matches(":focus-visible")) reveal(cursor);
   });
   viewport.addEventListener("toggle", ({ target }) => redrawAround(nodeOf.get(target.closest(".pv-node"))), true);
 

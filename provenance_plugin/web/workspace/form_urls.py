@@ -23,7 +23,7 @@ class _FormURL(URLPattern):
 
 
 def form_path(
-    route: str, view: View, name: str, shell: AdminShell, check_sign_in: Callable[[View], View]
+    route: str, view: View, name: str | None, shell: AdminShell, check_sign_in: Callable[[View], View]
 ) -> URLPattern:
     """As `django.urls.path`, for a view that accepts POST."""
     callback = check_sign_in(offer_drafts(only_once(view), shell))

@@ -6,12 +6,14 @@ from typing import Any
 
 from django.db.models import Model
 from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from ...models import Asset, Standing
+from ...services.visibility import field_name_of
 from ...sources import sources_of
 from .panels import render_panel
 from .request import WorkspaceRequest
+from .standings import render_standing
 
 
 def assets_of_rows(
@@ -29,20 +31,28 @@ def assets_of_rows(
     return found
 
 
-def render_cell(workspace: WorkspaceRequest, assets: Sequence[Asset]) -> str:
+def render_cell(workspace: WorkspaceRequest, assets: Sequence[Asset], picks: Any = None) -> str:
+    """In a raw-id popup, `picks` is the row's key, and a click chooses the row."""
+
+    def target(asset: Asset) -> str:
+        if picks is None:
+            return format_html('href="{}"', workspace.url("asset_change", asset.pk))
+        return format_html('href="#" data-popup-opener="{}"', picks)
+
     def thumbnail(asset: Asset) -> str:
         if asset.content_id is None:
-            return SafeString('<span class="pv-thumbnail"></span>')
+            return format_html('<span class="pv-thumbnail" data-thumbnail-of="{}"></span>', asset.pk)
         return format_html(
             '<img class="pv-thumbnail" src="{}" alt="" loading="lazy">',
             workspace.url("asset_preview", asset.pk),
         )
 
-    cells = (
-        (workspace.url("asset_change", asset.pk), thumbnail(asset), asset.shown_standing.label)
-        for asset in assets
-    )
-    return format_html_join(" ", '<a class="pv-cell" href="{}">{}{}</a>', cells) or "-"
+    def field(asset: Asset) -> str:
+        name = field_name_of(asset.source)
+        return name and f"{capfirst(name)}: "
+
+    cells = ((target(a), thumbnail(a), field(a), render_standing(workspace, a)) for a in assets)
+    return format_html_join(" ", '<a class="pv-cell" {}>{}<span>{}{}</span></a>', cells) or "-"
 
 
 def render_panels(workspace: WorkspaceRequest, row: Model, field_name: str | None = None) -> str:

@@ -11,7 +11,7 @@ from ...engine.core.records import Digest
 from ...models import Asset, Standing
 from ...models.library import ContentQuerySet
 from ...services.forests import family_of, neighbours_of
-from ...services.visibility import Visible
+from ...services.visibility import Visible, field_name_of
 from .request import WorkspaceRequest
 
 _LARGEST_PANEL = 24  # files; a larger family shows only the file's own line
@@ -39,7 +39,8 @@ def forest_of(
     runners_up = {placements[digest].runner_up or digest for digest in drawn}
     holders = workspace.visibility.holders({*drawn, *donors, *composites, *runners_up} & everything.keys())
     cards = {
-        digest: [_card(workspace, visible, current) for visible in found] for digest, found in holders.items()
+        digest: [card_of(workspace, visible, current) for visible in found]
+        for digest, found in holders.items()
     }
     part = {digest: placements[digest] for digest in drawn}
     return draw_forest(part, cards, everything), len(part) < len(placements)
@@ -51,7 +52,7 @@ def _line_of(digest: Digest, placements: Placements) -> Collection[Digest]:
     return {digest, head, *ancestors_of(head, placements), *islice(children, _CHILDREN_SHOWN)}
 
 
-def _card(workspace: WorkspaceRequest, visible: Visible, current: int | None) -> Card:
+def card_of(workspace: WorkspaceRequest, visible: Visible, current: int | None) -> Card:
     content, key = visible.content, visible.asset.pk
     return Card(
         title=visible.title,
@@ -73,5 +74,11 @@ def render_panel(workspace: WorkspaceRequest, asset: Asset) -> SafeString:
         if asset.standing == Standing.ALONE and not (trees and trees[0][0].composites):
             trees = []
     return workspace.fragment(
-        "panel", asset=asset, trees=trees, abridged=abridged, compare_url=workspace.url("asset_compare")
+        "panel",
+        asset=asset,
+        field=field_name_of(asset.source),
+        trees=trees,
+        abridged=abridged,
+        has_uses=any(node.current and (node.donors or node.composites) for tree in trees for node in tree),
+        compare_url=workspace.url("asset_compare"),
     )

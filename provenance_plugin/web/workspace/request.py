@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from django.contrib import messages
@@ -15,17 +15,19 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString
 
 from ...display.shells import AdminShell
+from ...models import Asset
 from ...permissions import CORRECT, DECIDE, VIEW
 from ...services.visibility import AssetVisibility, Visible
+from ...sources import EXHIBITS
+from ..guards import LARGEST_ID
 from ..pagination import M, Page, Row, newest_first, one_or_404
 
 _ANY_ID = 9_876_543_210
-_LARGEST_ID = 2**63 - 1
 
 
 def as_id(text: str | None) -> int | None:
     with suppress(ValueError):
-        if 0 < (number := int(text or "")) <= _LARGEST_ID:
+        if 0 < (number := int(text or "")) <= LARGEST_ID:
             return number
     return None
 
@@ -70,6 +72,12 @@ class WorkspaceRequest:
 
     def asset(self, asset_id: int) -> Visible:
         return one_or_404(self.visibility.by_id([asset_id]))
+
+    @cached_property
+    def sees_no_assets(self) -> bool:
+        """An empty list then means that the host's permission is lacking, not that the library is empty."""
+        assets = Asset.objects.exclude(source=EXHIBITS.label)
+        return assets.exists() and not newest_first(assets, self.visibility.among).rows
 
     def ticked(self) -> list[Visible]:
         """The assets that a form names, each once."""

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods
 
 from ...display.shells import AdminShell
 from ...permissions import CORRECT, VIEW
+from ..guards import check_request
 from .case_routes import CASE_ROUTES, FLAG_ROUTES
 from .form_urls import form_path
 from .repeats import View
@@ -29,6 +30,7 @@ SECTIONS = {
         Route("<int:key>/", assets.asset_page, "change"),
         Route("<int:key>/panel/", assets.panel, "panel"),
         Route("<int:key>/preview.jpg", assets.preview, "preview"),
+        Route("standings/", assets.standings, "standings"),
         Route("compare/", assets.comparison, "compare"),
         Route("search/", tools.search, "search", methods=FORM),
         Route("export/", tools.export, "export"),
@@ -62,6 +64,7 @@ def _guarded(route: Route, section: str, shell: AdminShell) -> View:
     def view(request: HttpRequest, **arguments: int) -> HttpResponseBase:
         if not request.user.has_perms([VIEW, route.permission]):
             raise PermissionDenied
+        check_request(request, arguments.values())
         workspace = WorkspaceRequest(request, shell)
         if request.method not in route.methods:  # the sign-in page and the browser's history lead here
             return HttpResponseRedirect(workspace.url(f"{section}_changelist"))

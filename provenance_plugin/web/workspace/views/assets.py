@@ -2,23 +2,31 @@ from dataclasses import replace
 from typing import Any
 
 from django.db.models import Max
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 
-from ....display.wording import encoding_in_words
+from ....display.wording import encoding_in_words, size_in_words
 from ....engine.core.declarations import resolve
 from ....engine.core.records import Declaration
 from ....models import Asset, Content, Correction, Preview, Standing
+from ....models.library import AssetQuerySet
 from ....services.cases.visibility import visible_flags
 from ....services.compare import compare
 from ....services.corrections import visible_corrections
+from ....services.titles import TitleSearch
+from ....services.uses import uses_in, uses_of
 from ....services.visibility import Visible
 from ....sources import EXHIBITS
+from ...pagination import Page
 from ..panels import render_panel
 from ..request import WorkspaceRequest, as_id
+from ..standings import standing_in_words, table_rows
+from ..use_cards import use_cards
 
 _SEARCHED_AT_ONCE = 100_000  # ids, as no index finds a part of a name
 _MOST_LISTED = 50
+_MOST_REFRESHED = 300  # as in standings.js
 
 
 def asset_list(workspace: WorkspaceRequest) -> HttpResponse:
@@ -30,34 +38,57 @@ def asset_list(workspace: WorkspaceRequest) -> HttpResponse:
         if standing in Standing.values
         else assets.exclude(standing=Standing.NOT_A_PICTURE)
     )
-    lowest = 0
-    if words:
-        highest = as_id(query.get("before")) or Asset.objects.aggregate(top=Max("pk", default=0))["top"]
-        lowest = max(0, highest - _SEARCHED_AT_ONCE)
-        assets = assets.filter(name__icontains=words, pk__gte=lowest)
-    page = workspace.paged(assets, workspace.visibility.among)
-    page = replace(page, before=page.before or lowest or None)
-    kept = workspace.ticked()
+    page = _found(workspace, assets, words) if words else workspace.paged(assets, workspace.visibility.among)
     return workspace.page(
         "assets",
-        "Assets",
+        _("Assets"),
         tab="assets",
         page=page,
-        kept=kept,
-        rows=[*kept, *(row for row in page.rows if row not in kept)],
-        standings=Standing.choices[:-1],
+        rows=table_rows(workspace, page),
+        standings=[choice for choice in Standing.choices if choice[0] != Standing.NOT_A_PICTURE],
         standing=standing,
         words=words,
     )
 
 
+def _found(workspace: WorkspaceRequest, assets: AssetQuerySet, words: str) -> Page[Visible]:
+    before = as_id(workspace.request.GET.get("before"))
+    highest = before - 1 if before else Asset.objects.aggregate(top=Max("pk", default=0))["top"]
+    lowest = max(0, highest - _SEARCHED_AT_ONCE)
+    search = TitleSearch(words, workspace.visibility)
+    page = workspace.paged(search.candidates(assets.filter(pk__range=(lowest, highest))), search.matches)
+    return replace(page, before=page.before or lowest or None)
+
+
+def standings(workspace: WorkspaceRequest) -> HttpResponse:
+    """For standings.js. Leaves out the assets that are gone or hidden."""
+    ids = workspace.request.GET.get("asset", "").split(",")[:_MOST_REFRESHED]
+    assets = [
+        visible.asset for visible in workspace.visibility.by_id(as_id(key) or 0 for key in ids).values()
+    ]
+    return JsonResponse(
+        {
+            asset.pk: {
+                "words": standing_in_words(asset, with_reason=False),
+                "withReason": standing_in_words(asset, with_reason=True),
+                "waiting": not asset.is_settled,
+                "preview": workspace.url("asset_preview", asset.pk) if asset.content_id else None,
+            }
+            for asset in assets
+        }
+    )
+
+
 def asset_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
-    visible = workspace.asset(key)
+    visible, visibility = workspace.asset(key), workspace.visibility
     context: dict[str, Any] = {}
     if content := visible.asset.content:
         made = Correction.objects.in_force_on([content.digest]).order_by("-pk")[:_MOST_LISTED]
         context["corrections"] = visible_corrections(list(made), workspace.visibility).values()
         context["encoding"] = encoding_in_words(content.encoding)
+        context["size"] = size_in_words((content.width, content.height))
+        context["used_in"] = use_cards(workspace, visible, uses_of(visible, visibility), "used-in")
+        context["contains"] = use_cards(workspace, visible, uses_in(visible, visibility), "contains")
         context |= _declared(workspace, content)
     if workspace.may_decide:
         flags = visible.asset.flags.order_by("-pk")[:_MOST_LISTED]
@@ -98,16 +129,27 @@ def preview(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     return HttpResponse(bytes(jpeg), content_type="image/jpeg")
 
 
+def choose_two(workspace: WorkspaceRequest, ticked: list[Visible]) -> HttpResponse:
+    """Two rows of a model with several file fields hold more than two files."""
+    choices = [visible for visible in ticked if visible.asset.content_id]
+    same_field = [visible for visible in choices if visible.asset.source == choices[0].asset.source]
+    suggested = same_field if len(same_field) == 2 else []
+    return workspace.page("choose_two", _("Compare"), tab="assets", choices=choices, suggested=suggested)
+
+
 def comparison(workspace: WorkspaceRequest) -> HttpResponse:
     ticked = workspace.ticked()
+    if len(ticked) > 2:
+        return choose_two(workspace, ticked)
     if len(ticked) != 2 or not all(visible.asset.content for visible in ticked):
         return workspace.refused(
-            "Tick exactly two analysed files to compare.", workspace.back(workspace.url("asset_changelist"))
+            _("Tick exactly two analysed files to compare."),
+            workspace.back(workspace.url("asset_changelist")),
         )
     first, second = ticked
     return workspace.page(
         "compare",
-        f"{first.title} and {second.title}",
+        _("%(first)s and %(second)s") % {"first": first.title, "second": second.title},
         tab="assets",
         comparison=compare(first, second, workspace.visibility),
         first_image=workspace.url("asset_preview", first.asset.pk),

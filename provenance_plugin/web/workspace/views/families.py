@@ -1,6 +1,7 @@
 from functools import partial
 
 from django.http import Http404, HttpResponse
+from django.utils.translation import gettext as _
 
 from ....models import Content, Family
 from ....services.exports import FORMATS
@@ -11,17 +12,17 @@ from ..request import WorkspaceRequest, as_id
 
 def family_list(workspace: WorkspaceRequest) -> HttpResponse:
     page = workspace.paged(Family.objects.all(), partial(visible_families, visibility=workspace.visibility))
-    return workspace.page("families", "Families", tab="families", page=page, formats=FORMATS)
+    return workspace.page("families", _("Families"), tab="families", page=page, formats=FORMATS)
 
 
 def family_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     family = Content.objects.filter(family=key)
-    trees, _ = forest_of(workspace, family, current=as_id(workspace.request.GET.get("current")))
+    trees, _abridged = forest_of(workspace, family, current=as_id(workspace.request.GET.get("current")))
     if not trees:
         raise Http404("No such family.")
     return workspace.page(
         "family",
-        f"Family {key}",
+        _("Family %(number)d") % {"number": key},
         tab="families",
         key=key,
         wide=True,

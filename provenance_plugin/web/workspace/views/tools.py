@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.http import Http404, HttpResponse
-from django.template.defaultfilters import pluralize
+from django.utils.formats import number_format
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from .... import api
 from ....engine.core.errors import NoWorker, UnreadablePicture
@@ -13,6 +15,7 @@ from ....queue import status as progress
 from ....services.exports import FORMATS, collect
 from ..forms import SearchForm
 from ..request import WorkspaceRequest
+from ..standings import table_rows
 
 _COUNTED = 10_000  # a backfill's million would take a second to count
 _MOST_HITS = 200
@@ -31,8 +34,8 @@ def search(workspace: WorkspaceRequest) -> HttpResponse:
         except NoWorker as error:
             form.add_error(None, str(error))
         except UnreadablePicture as error:
-            form.add_error("picture", f"The file cannot be used: {error}.")
-    return workspace.page("search", "Search by picture", tab="search", form=form, **context)
+            form.add_error("picture", _("The file cannot be used: %(reason)s.") % {"reason": error})
+    return workspace.page("search", _("Search by picture"), tab="search", form=form, **context)
 
 
 def export(workspace: WorkspaceRequest, key: int | None = None) -> HttpResponse:
@@ -41,7 +44,9 @@ def export(workspace: WorkspaceRequest, key: int | None = None) -> HttpResponse:
     if name not in FORMATS:
         raise Http404("No such format.")
     if key is None and Asset.objects.all()[_MOST_EXPORTED:].exists():
-        advice = f"The library is too large for a page. Run: manage.py provenance_export --format {name}"
+        advice = _("The library is too large for a page. Run: %(command)s") % {
+            "command": f"manage.py provenance_export --format {name}"
+        }
         return workspace.refused(advice, workspace.url("family_changelist"))
     collection, form = collect(workspace.visibility, key), FORMATS[name]
     if key is not None and not collection.files:
@@ -55,28 +60,31 @@ def export(workspace: WorkspaceRequest, key: int | None = None) -> HttpResponse:
 
 def status(workspace: WorkspaceRequest) -> HttpResponse:
     lists = {
-        "skipped": Asset.objects.standing(Standing.SKIPPED),
-        "failing": progress.failing_assets(),
-        "pending": Asset.objects.standing(Standing.PENDING),
+        "pending": (_("pending"), Asset.objects.standing(Standing.PENDING)),
+        "skipped": (_("skipped"), Asset.objects.standing(Standing.SKIPPED)),
+        "failing": (_("failing"), progress.failing_assets()),
+        "passed_over": (_("passed over"), Asset.objects.standing(Standing.NOT_A_PICTURE)),
     }
     counts = progress.count_unanalysed(at_most=_COUNTED)
+    counts["passed_over"] = lists["passed_over"][1][:_COUNTED].count()
     shown = workspace.request.GET.get("show", "")
-    shown = (
-        shown
-        if shown in lists
-        else next((name for name in ("failing", "skipped") if counts[name]), "pending")
-    )
+    if shown not in lists:
+        shown = next((name for name in ("failing", "skipped") if counts[name]), "pending")
+    page = workspace.paged(lists[shown][1].select_related("content"), workspace.visibility.among)
     return workspace.page(
         "status",
-        "Status",
+        _("Status"),
         tab="status",
-        counts={
-            name: f"{min(count, _COUNTED):,}{'+' * (count >= _COUNTED)}" for name, count in counts.items()
-        },
+        counts=[(name, label, _as_count(counts[name])) for name, (label, _assets) in lists.items()],
         health=progress.Health.now(),
         shown=shown,
-        page=workspace.paged(lists[shown].select_related("content"), workspace.visibility.among),
+        page=page,
+        rows=table_rows(workspace, page),
     )
+
+
+def _as_count(count: int) -> str:
+    return number_format(min(count, _COUNTED), force_grouping=True) + "+" * (count >= _COUNTED)
 
 
 def retry(workspace: WorkspaceRequest) -> HttpResponse:
@@ -85,6 +93,7 @@ def retry(workspace: WorkspaceRequest) -> HttpResponse:
         workspace.back(workspace.url("asset_status")),
     )
     if not ids:
-        return workspace.refused("Tick the files to retry first.", back)
+        return workspace.refused(_("Tick the files to retry first."), back)
     progress.retry(Asset.objects.filter(pk__in=ids), urgent=True)
-    return workspace.done(f"{len(ids)} file{pluralize(len(ids))} will be read again.", back)
+    done = ngettext("%(count)d file will be read again.", "%(count)d files will be read again.", len(ids))
+    return workspace.done(done % {"count": len(ids)}, back)
