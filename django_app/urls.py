@@ -1,14 +1,14 @@
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import RedirectView
+from django.utils.translation import gettext_lazy as _
 
-from .library.views import download
+from .library.views import download, home
 
-admin.site.site_header = admin.site.site_title = "Asset library"
+admin.site.site_header = admin.site.site_title = _("Asset library")
 admin.site.site_url = None
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="admin:provenance_plugin_family_changelist")),
+    path("", admin.site.admin_view(home)),
     path("admin/", admin.site.urls),
     path("api/", include("provenance_plugin.rest.urls")),
     path("media/<path:name>", admin.site.admin_view(download)),

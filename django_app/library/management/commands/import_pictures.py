@@ -13,6 +13,13 @@ from provenance_plugin.engine.media.files import files_under
 
 from ...models import Collection, Picture
 
+_LONGEST_NAME = Collection._meta.get_field("name").max_length
+
+
+def _as_text(name: str) -> str:
+    """A file system may hold names that are not valid UTF-8."""
+    return name.encode(errors="replace").decode()
+
 
 class Command(BaseCommand):
     help = "Copies a folder's files into a collection, passing over those imported before; or makes the demo."
@@ -27,11 +34,11 @@ class Command(BaseCommand):
         if not folder.is_dir():
             raise CommandError(f"{folder} is not a folder.")
         folder = folder.resolve()
-        collection, _ = Collection.objects.get_or_create(name=folder.name)
+        collection, _ = Collection.objects.get_or_create(name=_as_text(folder.name)[:_LONGEST_NAME])
         imported = set(Picture.objects.exclude(imported_from="").values_list("imported_from", flat=True))
         paths = [path for path in files_under(folder) if path.as_uri() not in imported]
         for path in tqdm(paths, "Importing", unit="file", disable=not verbosity):
-            name = path.name.encode(errors="replace").decode()
+            name = _as_text(path.name)
             try:
                 with path.open("rb") as file:
                     Picture.objects.create(
@@ -40,8 +47,8 @@ class Command(BaseCommand):
                         collection=collection,
                         imported_from=path.as_uri(),
                     )
-            except PermissionError as error:
-                self.stderr.write(f"Passed over {path}: {error.strerror}")
+            except OSError as error:
+                self.stderr.write(f"Passed over {path}: {error.strerror or error}")
 
     def _make_demo(self) -> None:
         from ...demo import demo_files
