@@ -17,7 +17,7 @@ def test_two_rows_lead_to_a_choice_between_files_that_name_their_field(prints, a
 
 
 def test_wagtails_menu_has_every_tab(admin_client):
-    tabs = re.findall(r'href="(/cms/provenance/[^"]+)"', admin_client.get("/cms/provenance/family/").text)
-    menu = admin_client.get("/cms/").text
+    page = admin_client.get("/cms/provenance/family/").text
+    tabs = re.findall(r'href="(/cms/provenance/[^"]+)"', page)
     assert "/cms/provenance/correction/" in tabs
-    assert [url for url in tabs if "export" not in url and f'"{url}"' not in menu] == []
+    assert [url for url in tabs if "export" not in url and f'"url": "{url}"' not in page] == []

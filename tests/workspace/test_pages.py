@@ -48,7 +48,9 @@ def test_a_placeholder_stands_in_for_a_deleted_original(photos, assets, drain, a
 
 def test_the_hosts_list_has_a_column_and_a_filter(assets, admin_client, upload, drain):
     def cells(query=""):
-        return sorted(re.findall(r'class="pv-cell".*?>(\w+)</span></span></a>', admin_client.get(HOST + query).text))
+        return sorted(
+            re.findall(r'class="pv-cell".*?>(\w+)</span></span></a>', admin_client.get(HOST + query).text)
+        )
 
     upload("empty.jpg", b"")
     drain()

@@ -1,6 +1,7 @@
 import django.db.models.deletion
-import django_app.library.file_names
 from django.db import migrations, models
+
+import django_app.library.file_names
 
 
 class Migration(migrations.Migration):
