@@ -16,7 +16,7 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from ..models import Asset, Case, Correction, Flag, Report
+from ..models import Asset, Case, Flag, Report
 from ..models.cases import DeletedAsset, Work
 from ..models.chunks import in_chunks
 from ..permissions import CORRECT, DECIDE
@@ -42,7 +42,7 @@ def shown_after_deletion(asset_ids: Collection[int], visibility: AssetVisibility
 
 
 def on_record() -> Q:
-    """The assets that a case, a flag, a frozen report or a correction names."""
+    """The assets that a case, a flag or a frozen report names."""
     asset = OuterRef("pk")
     return Q(
         Exists(Flag.objects.filter(asset=asset))
@@ -50,8 +50,6 @@ def on_record() -> Q:
         | Exists(Work.objects.filter(asset=asset))
         | Exists(Case.objects.filter(subject=asset))
         | Exists(Report.assets.through.objects.filter(asset=asset))
-        | Exists(Correction.objects.filter(a_asset=asset))
-        | Exists(Correction.objects.filter(b_asset=asset))
     )
 
 
