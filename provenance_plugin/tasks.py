@@ -9,8 +9,8 @@ from celery import shared_task
 from django.db import close_old_connections
 
 from .conf import config
-from .models import Content
 from .queue.dispatch import ANALYSE_TASK, TASK_TIME_LIMITS, VERIFY_TASK, Role, wake_workers
+from .queue.status import has_work_for
 from .worker import start_worker
 from .worker.background import Background
 
@@ -84,8 +84,6 @@ def _take_turn(role: Role) -> None:
 
 def _wake_other_queue(role: Role) -> None:
     if role != Role.ALL:
-        other, stage = (
-            (Role.GPU, Content.Stage.MATCHING) if role == Role.CPU else (Role.CPU, Content.Stage.PLACING)
-        )
-        if Content.objects.filter(stage=stage).available().exists():
+        other = Role.GPU if role == Role.CPU else Role.CPU
+        if has_work_for(other):
             wake_workers(other)

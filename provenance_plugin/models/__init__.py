@@ -1,10 +1,13 @@
-"""Assets point at contents, matches join contents, families are rebuilt from those, and cases watch them."""
+"""Assets point at contents, contents have pictures, matches join those, and families follow from matches."""
 
 from .cases import Case, Exhibit, Flag, FlagEvent, Notice, Report
 from .corrections import Correction
 from .index import Descriptor, Generation, SnapshotPart, StoredFeatures
 from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
-from .library import Alias, Asset, Content, Family, Match, Preview, Standing, placements_of
+from .library import Alias, Asset, Content, Family, Standing, placements_of
+from .pictures import Match, Picture, Preview
+from .queries import QueryPart
+from .submissions import Submission
 
 __all__ = [
     "MOST_CRASHES",
@@ -22,12 +25,15 @@ __all__ = [
     "Job",
     "Match",
     "Notice",
+    "Picture",
     "Preview",
     "Query",
+    "QueryPart",
     "Report",
     "SnapshotPart",
     "Standing",
     "StoredFeatures",
+    "Submission",
     "WorkerHeartbeat",
     "WriteLock",
     "afresh",

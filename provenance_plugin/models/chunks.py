@@ -1,7 +1,11 @@
-from collections.abc import Iterator
+"""Goes through any number of rows in bounded memory, and in bounded transactions."""
+
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+
+from .jobs import exclusively
 
 CHUNK = 900
 Rows = TypeVar("Rows", bound="QuerySet[Any]")
@@ -13,3 +17,10 @@ def in_chunks(rows: Rows, key: str = "pk") -> Iterator[Rows]:
     while keys := list(rest.values_list(key, flat=True)[:CHUNK]):
         yield rest.filter(**{f"{key}__lte": keys[-1]})
         rest = in_order.filter(**{f"{key}__gt": keys[-1]})
+
+
+def change_in_chunks(rows: Rows, change: Callable[[Rows], object]) -> None:
+    """A transaction for each chunk, in which `change` gets those of its rows that still match."""
+    for chunk in in_chunks(rows):
+        with exclusively():
+            change(rows.model.objects.filter(pk__in=list(chunk.values_list("pk", flat=True))))

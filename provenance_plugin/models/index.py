@@ -2,17 +2,22 @@
 
 from django.db import models
 
-from .library import Content
+from .base import PrimaryModel, PrimaryQuerySet
+from .pictures import Picture
 
 
-class Generation(models.Model):
+class Generation(PrimaryModel):
     """One set of descriptor weights. They are kept so that its index can serve while the next is made."""
 
     key = models.CharField(max_length=12, primary_key=True)
+    version = models.CharField(max_length=12, blank=True)  # names the architecture and the trunk as well
     weights = models.BinaryField()
     serving = models.BooleanField(default=False)
-    wanted_version = models.CharField(max_length=12, blank=True)  # if the latest worker to start has these
-    # How far, by id, its upgrade and its snapshot have come:
+    # The versions of the latest worker to start, if it has these weights:
+    wanted_version = models.CharField(max_length=12, blank=True)
+    wanted_reader = models.CharField(max_length=12, blank=True)
+    unread_to = models.BigIntegerField(default=0)  # Assets up to this id are yet to be read again.
+    # How far its upgrade and its snapshot have come, by the ids of descriptors and contents:
     described_to = models.BigIntegerField(default=0)
     matched_to = models.BigIntegerField(default=0)
     snapshot_to = models.BigIntegerField(default=0)
@@ -24,15 +29,15 @@ class Generation(models.Model):
         return self.key
 
 
-class Descriptor(models.Model):
+class Descriptor(PrimaryModel):
     generation = models.ForeignKey(Generation, models.CASCADE, db_index=False)
-    content = models.ForeignKey(Content, models.CASCADE, db_index=False)
+    picture = models.ForeignKey(Picture, models.CASCADE, db_index=False)
     vector = models.BinaryField()
 
     class Meta:
         default_permissions = ()
         constraints = [
-            models.UniqueConstraint(fields=["content", "generation"], name="provenance_descriptor_once")
+            models.UniqueConstraint(fields=["picture", "generation"], name="provenance_descriptor_once")
         ]
         indexes = [models.Index(fields=["generation", "id"], name="provenance_descriptor_order")]
 
@@ -40,10 +45,11 @@ class Descriptor(models.Model):
         return f"Descriptor {self.pk}"
 
 
-class StoredFeatures(models.Model):
-    """A content's packed keypoints and outline. Any that is missing is made again from its preview."""
+class StoredFeatures(PrimaryModel):
+    """A picture's packed keypoints and outline. Any that is missing is made again from its preview."""
 
-    content = models.OneToOneField(Content, models.CASCADE, primary_key=True, related_name="+")
+    picture = models.OneToOneField(Picture, models.CASCADE, primary_key=True, related_name="+")
+    version = models.CharField(max_length=40)
     packed = models.BinaryField()
 
     class Meta:
@@ -53,20 +59,20 @@ class StoredFeatures(models.Model):
         return f"StoredFeatures {self.pk}"
 
 
-class SnapshotManager(models.Manager["SnapshotPart"]):
+class SnapshotQuerySet(PrimaryQuerySet["SnapshotPart"]):
     def joined(self, generation: str) -> bytes:
         """In one query, so that the parts belong together."""
         parts = self.filter(generation=generation).order_by("pk")
         return b"".join(parts.values_list("data", flat=True).iterator(1))
 
 
-class SnapshotPart(models.Model):
+class SnapshotPart(PrimaryModel):
     """A compressed index, in the database because workers share no disk and media storage may be public."""
 
     generation = models.ForeignKey(Generation, models.CASCADE)
     data = models.BinaryField()
 
-    objects = SnapshotManager()
+    objects = SnapshotQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

@@ -1,20 +1,21 @@
-"""Pending work is rows. `pipeline.leases` hands them to workers."""
+"""Pending work is rows. `queue.leases` hands them to workers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django.db import models, router, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-M = TypeVar("M", bound=models.Model)
+from .base import M, PrimaryModel, PrimaryQuerySet
+
 MOST_CRASHES = 3
 _ALIVE = timedelta(minutes=2)
 
 
-class WriteLock(models.Model):
+class WriteLock(PrimaryModel):
     """One row, which `exclusively` locks."""
 
     class Meta:
@@ -40,7 +41,7 @@ def name_of(user: Any) -> str:
     return user.get_username() if user else ""
 
 
-class Job(models.Model):
+class Job(PrimaryModel):
     """A row that a worker claims under a lease."""
 
     urgent = models.BooleanField(default=False)  # an upload, as against a scan's backlog
@@ -65,7 +66,7 @@ def afresh() -> dict[str, Any]:
     return {"lease": None, "available_at": timezone.now(), "claims": 0, "failures": 0, "reason": ""}
 
 
-class JobQuerySet(models.QuerySet[M]):
+class JobQuerySet(PrimaryQuerySet[M]):
     def unfinished(self) -> Self:
         return self
 
@@ -110,7 +111,7 @@ class Query(Job):
         return f"Query {self.pk}"
 
 
-class WorkerHeartbeat(models.Model):
+class WorkerHeartbeat(PrimaryModel):
     host = models.CharField(max_length=255)
     role = models.CharField(max_length=8)
     device = models.CharField(max_length=40)

@@ -31,13 +31,17 @@ def on_change(
 ) -> None:
     for source in sources_of(type(instance)):
         if update_fields is None or source.field.name in update_fields:
-            transaction.on_commit(partial(_queue, source.label, source.object_id(instance)), using)
+            is_saved = kwargs.get("signal") is post_save
+            name = str(vars(instance).get(source.field.attname) or "") if is_saved else ""
+            transaction.on_commit(partial(_queue, source.label, source.object_id(instance), name), using)
 
 
-def _queue(source: str, object_id: str) -> None:
+def _queue(source: str, object_id: str, name: str) -> None:
     """The worker finds out what happened: a file can be overwritten without its name changing."""
     try:
-        Asset.objects.queue(source, [object_id], urgent=True)
+        same_name = Asset.objects.filter(source=source, object_id=object_id, name=name)
+        if not (name and same_name.recheck(urgent=True)):
+            Asset.objects.queue(source, [object_id], urgent=True)
         wake_workers()
     except Exception:
         logger.exception("Could not queue %s %s; provenance_scan will pick it up.", source, object_id)

@@ -38,6 +38,13 @@ class Lease(Generic[J]):
     def take(self) -> None:
         self._all.update(lease=self.token, available_at=_in(config().lease_seconds), claims=F("claims") + 1)
 
+    def restart_clock(self) -> None:
+        """Gives the work its whole time limit from now. Call it only after making progress.
+
+        Nothing can interrupt a decoder that hangs, so the process ends, and its lease lapses as in a crash.
+        """
+        faulthandler.dump_traceback_later(config().time_limit_seconds, exit=True, file=_STDERR)
+
     def held(self) -> QuerySet[J]:
         return self._all.filter(lease=self.token)
 
@@ -58,19 +65,18 @@ class Lease(Generic[J]):
 
 
 @contextmanager
-def leased(waiting: QuerySet[J], most: int, together: bool = False) -> Iterator[Lease[J] | None]:
+def leased(waiting: QuerySet[J], most: int) -> Iterator[Lease[J] | None]:
     """Rows that the block leaves unfinished are released or, if it raises, retried later.
 
-    A row with a bad history goes alone, so that it cannot take its batch-mates down again, unless `together`.
+    A row with a bad history goes alone, so that it cannot take its batch-mates down again.
     """
-    lease = _claim(waiting, most, together)
+    lease = _claim(waiting, most)
     if lease is None:
         yield None
         return
     finished = threading.Event()
     threading.Thread(target=_keep_renewing, args=(lease, finished), daemon=True).start()
-    # Nothing can interrupt a decoder that hangs, so the process ends, and its lease lapses as in a crash.
-    faulthandler.dump_traceback_later(config().time_limit_seconds, exit=True, file=_STDERR)
+    lease.restart_clock()
     try:
         yield lease
     except Exception as error:
@@ -85,13 +91,13 @@ def leased(waiting: QuerySet[J], most: int, together: bool = False) -> Iterator[
                 lease.release()
 
 
-def _claim(waiting: QuerySet[J], most: int, together: bool) -> Lease[J] | None:
-    ready = waiting.filter(available()).order_by("pk")
+def _claim(waiting: QuerySet[J], most: int) -> Lease[J] | None:
+    ready = waiting.filter(available()).order_by(*waiting.query.order_by, "pk")
     if not ready.exists():  # an idle worker takes no lock
         return None
     with exclusively():
         rows = list(ready[:most])
-        untroubled = [row for row in rows if together or not (row.claims or row.failures)]
+        untroubled = [row for row in rows if not (row.claims or row.failures)]
         lease = Lease(waiting.model, untroubled or rows[:1])
         lease.take()
     return lease if rows else None

@@ -6,79 +6,75 @@ from io import BytesIO
 from operator import methodcaller
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
+from ..engine.core.versions import READER_VERSION
 from ..engine.media.files import digest_of
-from ..models import Asset, Case, Content, Descriptor, Family, Generation, SnapshotPart, Standing, exclusively
-from ..models.chunks import CHUNK, in_chunks
+from ..models import Asset, Case, Content, Descriptor, Family, Generation, Picture, SnapshotPart, Standing
+from ..models.chunks import change_in_chunks, in_chunks
+from ..models.library import ContentQuerySet
+from ..models.retention import is_kept
 from ..sources import locate
-from .scan import differences, queue
+from .scan import differences
 
 _place_again = methodcaller("place_again", urgent=False)
 
-
-Problem = tuple[
-    str, QuerySet[Any], Callable[[Any], object]
-]  # its name, the rows that have it, and their cure
+# A problem's name, the rows that have it, and their cure.
+Problem = tuple[str, QuerySet[Any], Callable[[Any], object]]
 
 
 def repair(*, dry_run: bool, hashes: bool) -> Iterator[tuple[str, int]]:
     """Each kind of problem, and how often it was found."""
     differing = 0
-    for label, _, object_ids in differences():
-        differing += len(object_ids)
-        queue(label, [] if dry_run else object_ids)
-    yield "files that are new, changed or gone", differing
+    for difference in differences():
+        differing += len(difference)
+        if not dry_run:
+            difference.queue()
+    yield _("files that are new, changed or gone"), differing
 
     for name, rows, cure in _problems(hashes):
-        ids = list(rows.values_list("pk", flat=True))
-        yield name, len(ids)
-        for start in range(0, 0 if dry_run else len(ids), CHUNK):
-            with exclusively():  # asked again, as a worker may have settled some meanwhile
-                still = list(rows.filter(pk__in=ids[start : start + CHUNK]).values_list("pk", flat=True))
-                cure(rows.model.objects.filter(pk__in=still))
-    if not dry_run:  # flags follow from the forests, and a rebuild brings them into step
-        with exclusively():
-            _place_again(Content.objects.filter(assets__case__in=Case.objects.filter(closed_at=None)))
+        yield name, rows.count()
+        if not dry_run:
+            change_in_chunks(rows, cure)
+    if not dry_run:  # Flags follow from the forests, and a rebuild brings them into step.
+        protected = Content.objects.filter(assets__case__in=Case.objects.filter(closed_at=None))
+        change_in_chunks(protected, _place_again)
 
 
 def _problems(hashes: bool) -> Iterator[Problem]:
+    read_again = methodcaller("read_again", urgent=False)
     if hashes:
         altered = Asset.objects.filter(pk__in=list(_altered_assets()))
-        yield (
-            "files whose bytes are not those that were analysed",
-            altered,
-            methodcaller("read_again", urgent=False),
-        )
-    described = Descriptor.objects.filter(content=OuterRef("pk"), generation__serving=True)
-    incomplete = Content.objects.filter(~Exists(described)) | Content.objects.filter(preview=None)
-    yield "pictures that lack a descriptor or a preview", incomplete, _read_anew
+        yield _("files whose bytes are not those that were analysed"), altered, read_again
+    pictures = Picture.objects.filter(content=OuterRef("pk"))
+    described = Descriptor.objects.filter(picture=OuterRef("pk"), generation__serving=True)
+    damaged = pictures.filter(Q(preview=None) | (Q(is_cover=False) & ~Exists(described)))
+    incomplete = Content.objects.filter(Exists(damaged) | ~Exists(pictures.filter(pk__gt=0)))
+    yield _("pictures that lack a descriptor or a preview"), incomplete, _read_anew
 
-    done, holders = (
-        Content.objects.filter(stage=Content.Stage.DONE),
-        Asset.objects.filter(content=OuterRef("pk")),
-    )
-    unplaced = done.filter(Exists(holders.filter(standing=Standing.PENDING)))
-    yield "pictures that no asset holds", done.filter(~Exists(holders)), _place_again
-    yield "pictures that were never placed", unplaced, _place_again
-    yield "pictures whose parent is gone", done.filter(pk__in=list(_orphans())), _place_again
-    yield "empty families", Family.objects.filter(contents=None), methodcaller("delete")
+    done = Content.objects.filter(stage=Content.Stage.DONE)
+    unplaced = done.filter(Exists(Asset.objects.filter(content=OuterRef("pk"), standing=Standing.PENDING)))
+    yield _("pictures that no asset holds"), done.exclude(is_kept()), _place_again
+    yield _("pictures that were never placed"), unplaced, _place_again
+    yield _("pictures whose parent is gone"), done.filter(pk__in=list(_orphans())), _place_again
+    yield _("empty families"), Family.objects.filter(contents=None), methodcaller("delete")
 
     for generation in Generation.objects.defer("weights"):
         if generation.serving and generation.wanted_version:
             behind = done.filter(pk__lte=generation.matched_to).exclude(version=generation.wanted_version)
-            yield "pictures that an upgrade passed over", behind, methodcaller("match_again", urgent=False)
+            yield _("pictures that an upgrade passed over"), behind, methodcaller("match_again", urgent=False)
+        if generation.serving and generation.wanted_reader == READER_VERSION:
+            unread = Asset.objects.filter(pk__gt=generation.unread_to, state=Asset.State.READ)
+            yield _("files that an upgrade did not read"), unread.exclude(reader=READER_VERSION), read_again
         if _snapshot_is_damaged(generation.pk):
-            yield "parts of damaged snapshots", generation.snapshotpart_set.all(), methodcaller("delete")
+            yield _("parts of damaged snapshots"), generation.snapshotpart_set.all(), methodcaller("delete")
 
 
-def _read_anew(contents: Any) -> None:
-    """Corrections name the bytes, so they hold for the new content too."""
-    Content.objects.filter(family__in=contents.values("family")).place_again(urgent=False)
-    holders = Asset.objects.filter(content__in=contents)
-    holders.read_again(urgent=False)
-    holders.update(content=None, standing=Standing.PENDING)
-    contents.delete()
+def _read_anew(contents: ContentQuerySet) -> None:
+    """Reading one holder's file again fills in whatever is lacking."""
+    contents.update(reader="")
+    Asset.objects.first_holders(contents).read_again(urgent=False)
 
 
 def _altered_assets() -> Iterator[int]:

@@ -4,20 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import Min, Q, QuerySet
 
-from ..models import Asset, Content, Generation, Notice, Standing, WorkerHeartbeat, afresh, exclusively
+from ..models import Asset, Content, Generation, Notice, Standing, WorkerHeartbeat, afresh
+from ..models.chunks import change_in_chunks
 from ..models.jobs import failing
 from ..models.library import AssetQuerySet
-from .dispatch import wake_workers
+from .dispatch import Role, wake_workers
 
 
 def _unfinished() -> list[QuerySet[Asset]]:
     """Two sets with nothing in common, as one query for both would read the whole table."""
-    return [
-        Asset.objects.unfinished(),
-        Asset.objects.filter(content__in=Content.objects.unfinished()).exclude(state=Asset.State.PENDING),
-    ]
+    unplaced = Asset.objects.filter(content__in=Content.objects.unfinished())
+    return [Asset.objects.unfinished(), unplaced.filter(state=Asset.State.READ)]
 
 
 def failing_assets() -> QuerySet[Asset]:
@@ -27,28 +26,37 @@ def failing_assets() -> QuerySet[Asset]:
 
 
 def count_unanalysed(at_most: int | None = None) -> dict[str, int]:
+    """No asset is counted twice. Those `passed_over` are not pictures, and are not named as if they were."""
     failed = failing_assets()[:at_most].count()
+    finished = Asset.objects.filter(state__in=[Asset.State.READ, Asset.State.MISSING])
     return {
         "pending": sum(assets[:at_most].count() for assets in _unfinished()) - failed,
-        "skipped": Asset.objects.standing(Standing.SKIPPED)[:at_most].count(),
+        "skipped": finished.filter(standing=Standing.SKIPPED)[:at_most].count(),
         "failing": failed,
+        "missing": Asset.objects.missing()[:at_most].count(),
+        "passed_over": finished.filter(standing=Standing.NOT_A_PICTURE)[:at_most].count(),
     }
 
 
 def count_assets() -> dict[str, int]:
-    """Leaves out files that are not pictures."""
     others = count_unanalysed()
-    pictures = Asset.objects.count() - Asset.objects.standing(Standing.NOT_A_PICTURE).count()
-    return {"analysed": pictures - sum(others.values()), **others}
+    return {"analysed": Asset.objects.count() - sum(others.values()), **others}
 
 
 def pending_since() -> datetime | None:
-    """When the job that has waited longest became ready."""
+    """When the job that has waited longest was queued. Neither a lease nor a retry moves that time."""
     times = (
-        model.objects.in_progress().aggregate(since=Min("available_at"))["since"]
-        for model in (Asset, Content)
+        model.objects.in_progress().aggregate(since=Min("queued_at"))["since"] for model in (Asset, Content)
     )
     return min(filter(None, times), default=None)
+
+
+def has_work_for(role: Role) -> bool:
+    matching = Q(stage__in=[Content.Stage.MATCHING, Content.Stage.MATCHING_PARTS])
+    contents = Content.objects.unfinished().available()
+    if role == Role.GPU:
+        return contents.filter(matching).exists()
+    return contents.exclude(matching).exists() or Asset.objects.unfinished().available().exists()
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,8 @@ class Health:
         if wanted:
             ahead = Content.objects.filter(pk__gt=wanted.matched_to).order_by("pk")
             next_version = ahead.values_list("version", flat=True).first()
-            upgrading = not wanted.serving or next_version not in (None, wanted.wanted_version)
+            is_matched = next_version in (None, wanted.wanted_version)
+            upgrading = not (wanted.serving and is_matched) or wanted.unread_to > 0
         return cls(list(WorkerHeartbeat.objects.all()), upgrading, Notice.objects.failing().count())
 
     @property
@@ -74,7 +83,10 @@ class Health:
 
 def retry(assets: AssetQuerySet, *, urgent: bool) -> None:
     """Also those that were set aside."""
-    with exclusively():
-        Content.objects.failing().filter(assets__in=assets).update(urgent=urgent, **afresh())
-        assets.read_again(urgent=urgent)
-        transaction.on_commit(wake_workers, assets.db)
+
+    def retry_chunk(chunk: AssetQuerySet) -> None:
+        Content.objects.failing().filter(assets__in=chunk).update(urgent=urgent, **afresh())
+        chunk.read_again(urgent=urgent)
+
+    change_in_chunks(assets, retry_chunk)
+    transaction.on_commit(wake_workers, assets.db)

@@ -1,65 +1,111 @@
 """The database and the host's storage, as the engine's `Library`."""
 
-import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO, TypeVar
 
-from django.db.models import Min
+from django.db.models import QuerySet
 
+from ..engine.core import records
 from ..engine.core.errors import FileChanged
-from ..engine.core.library import Pair, PictureFile
-from ..engine.core.records import Digest, Picture, Verdict
-from ..engine.retrieval.index import DamagedSnapshot, DescriptorIndex
-from ..models import Asset, Content, Descriptor, Generation, Match, SnapshotPart, StoredFeatures, exclusively
-from ..sources import locate, sources
+from ..engine.core.library import Opener, Pair, PictureFile
+from ..engine.core.records import Digest, Verdict
+from ..engine.retrieval.index import DescriptorIndex
+from ..engine.stages import Engine
+from ..models import (
+    Asset,
+    Content,
+    Descriptor,
+    Generation,
+    Match,
+    Picture,
+    Preview,
+    StoredFeatures,
+    exclusively,
+)
+from ..models.library import AssetQuerySet
+from ..models.retention import is_held
+from ..sources import Located, locate, sources
+from .index import StoredIndex
 
-_CATCH_UP_BATCH = 10_000
-_SNAPSHOT_PART_BYTES = 4 << 20
-_SNAPSHOT_EVERY = 20_000  # descriptors; catching up on that many takes a fraction of a second
-_MOST_DELETED = 0.2  # of a snapshot, before it is made anew
-
-logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class DatabaseLibrary:
-    def __init__(self, generation: str, version: str) -> None:
-        self.generation, self.version = generation, version
-        self._descriptors = Descriptor.objects.filter(generation=generation)
-        self._row = Generation.objects.filter(pk=generation)
-        self._index: DescriptorIndex | None = None
-        self._snapshot_to = 0
+    """A `read_only` one never writes, so it can answer while the host holds SQLite's write lock."""
+
+    def __init__(self, generation: str, engine: Engine, *, read_only: bool = False) -> None:
+        self.generation, self.version = generation, engine.version
+        self._features_version = engine.stages.extractor.version
+        self._read_only = read_only
+        self._index = StoredIndex(generation, read_only=read_only)
+        # Both are about the latest call of `despite_lost_files`.
+        self._lost: set[int] = set()  # contents whose file turned out to be missing or replaced
+        self.previews_only: set[Digest] = set()  # pictures that the engine was given without their file
 
     def is_serving(self) -> bool:
-        return self._row.filter(serving=True).exists()
+        return Generation.objects.filter(pk=self.generation, serving=True).exists()
 
-    def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
-        return self.catch_up().search([picture.descriptor for picture in pictures], self._lookup)
+    def catch_up(self) -> DescriptorIndex:
+        return self._index.catch_up()
 
-    def pictures(self, **contents: Any) -> dict[int, Picture]:
-        """By id, for the contents that the filter picks."""
-        among = Content.objects.filter(**contents, preview__isnull=False).select_related("preview").in_bulk()
-        # Asked for by content alone, or a planner may walk the whole generation.
-        rows = Descriptor.objects.filter(content__in=among).values_list("content", "generation", "vector")
+    def neighbours(self, pictures: Sequence[records.Picture]) -> list[dict[Digest, float]]:
+        return self.catch_up().search([picture.descriptor for picture in pictures], _look_up)
+
+    def pictures(self, rows: QuerySet[Picture], *, bare_parts: bool = False) -> dict[int, records.Picture]:
+        """By id. `bare_parts` spares the memory of the parts' previews and descriptors.
+
+        Leaves out any that has lost its preview or descriptor, which `provenance_check` repairs.
+        """
+        found = rows.in_bulk()
+        contents = Content.objects.filter(pk__in={row.content_id for row in found.values()})
+        files = {content.pk: content.file_info() for content in contents.defer("lineage")}
+        full = {key for key in found if key > 0 or not bare_parts}
+        previews = dict(Preview.objects.filter(pk__in=full).values_list("pk", "jpeg"))
+        # Asked for by picture alone, or a planner may walk the whole generation.
+        vectors = Descriptor.objects.filter(picture__in=full).values_list("picture", "generation", "vector")
+        descriptors = {key: vector for key, made_by, vector in vectors if made_by == self.generation}
         return {
-            key: among[key].picture(bytes(vector))
-            for key, made_by, vector in rows
-            if made_by == self.generation
+            key: row.record(
+                files[row.content_id], bytes(previews.get(key, b"")), bytes(descriptors.get(key, b""))
+            )
+            for key, row in found.items()
+            if row.content_id in files
+            if key not in full or (key in previews and (row.is_cover or key in descriptors))
         }
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, PictureFile]:
-        pictures = self.pictures(digest__in=digests)
-        firsts = Asset.objects.filter(content__in=pictures, source__in=sources()).values("content")
-        holders = Asset.objects.filter(pk__in=firsts.annotate(first=Min("pk")).values("first"))
-        files = locate(holders)
-        held = {}
-        for asset in holders:
-            if picture := pictures.get(asset.content_id or 0):
-                file = files.get(asset.pk)
-                held[picture.digest] = PictureFile(
-                    picture, file.open if file else partial(_gone, picture.digest)
+        rows = Picture.objects.filter(digest__in=digests)
+        contents = Content.objects.filter(is_held(), pk__in=list(rows.values_list("content", flat=True)))
+        ids = dict(contents.values_list("digest", "pk"))
+        openers = self._openers({key: digest for digest, key in ids.items()})
+        fetched = {
+            picture.digest: PictureFile(picture, openers.get(ids[picture.file.digest]))
+            for picture in self.pictures(rows).values()
+            if picture.file.digest in ids
+        }
+        self.previews_only |= {digest for digest, file in fetched.items() if file.open is None}
+        return fetched
+
+    def despite_lost_files(self, work: Callable[[], T]) -> T:
+        """A file can go or change with no signal. The work then starts again, with that file's preview."""
+        self._lost, self.previews_only = set(), set()
+        changed = set()
+        while True:
+            try:
+                result = work()
+                break
+            except FileChanged as change:
+                if change.digest in changed:  # It is none of the library's, but a query's own file.
+                    raise
+                changed.add(change.digest)
+                self._lost.update(
+                    Picture.objects.filter(digest=change.digest).values_list("content", flat=True)
                 )
-        return held
+        if self._lost and not self._read_only:
+            with exclusively():
+                holders_of(self._lost).read_again(urgent=True)
+        return result
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         ids = ids_of({digest for pair in pairs for digest in pair})
@@ -70,67 +116,62 @@ class DatabaseLibrary:
         return {(a, b): match.verdict(a, b) for a, b, match in found if (a, b) in pairs}
 
     def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
-        rows = StoredFeatures.objects.filter(content__digest__in=digests).values_list(
-            "content__digest", "packed"
-        )
-        return {digest: bytes(packed) for digest, packed in rows}
+        rows = StoredFeatures.objects.filter(picture__digest__in=digests, version=self._features_version)
+        return {digest: bytes(packed) for digest, packed in rows.values_list("picture__digest", "packed")}
 
     def store_features(self, features: Mapping[Digest, bytes]) -> None:
+        if self._read_only:
+            return
         with exclusively():
-            rows = [
-                StoredFeatures(content_id=key, packed=features[digest])
-                for digest, key in ids_of(features).items()
-            ]
-            StoredFeatures.objects.bulk_create(rows, ignore_conflicts=True)  # another worker's are the same
+            StoredFeatures.objects.bulk_create(
+                [
+                    StoredFeatures(picture_id=key, version=self._features_version, packed=features[digest])
+                    for digest, key in ids_of(features).items()
+                ],
+                update_conflicts=True,
+                unique_fields=["picture"],
+                update_fields=["version", "packed"],
+            )
 
-    def catch_up(self) -> DescriptorIndex:
-        """Descriptors are only created under `exclusively`, so no lower id can turn up later."""
-        if self._index is None:
-            self._index = self._from_snapshot()
-        index, in_order = self._index, self._descriptors.order_by("pk").values_list("pk", "vector")
-        while rows := list(in_order.filter(pk__gt=index.newest)[:_CATCH_UP_BATCH]):
-            index.add([key for key, _ in rows], [bytes(vector) for _, vector in rows])
-        if index.compressed and self._snapshot_is_due(index):
-            self._save_snapshot(index)
-        return index
+    def _openers(self, digests: Mapping[int, Digest]) -> dict[int, Opener]:
+        """By content id."""
+        holders = list(holders_of(digests.keys() - self._lost))
+        files = locate(holders)
+        openers: dict[int, Opener] = {}
+        for asset in holders:
+            assert asset.content_id
+            file = files.get(asset.pk)
+            # One lost file may mean an outage. Looking first then spares a new start for each of the others.
+            if file is None or (self._lost and not file.exists()):
+                self._lost.add(asset.content_id)
+            else:
+                openers[asset.content_id] = partial(_open, file, digests[asset.content_id])
+        return openers
 
-    def _lookup(self, ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
-        rows = Descriptor.objects.filter(pk__in=ids).values_list("pk", "content__digest", "vector")
-        return {key: (digest, bytes(vector)) for key, digest, vector in rows}
 
-    def _from_snapshot(self) -> DescriptorIndex:
-        index = DescriptorIndex()
-        try:
-            if snapshot := SnapshotPart.objects.joined(self.generation):
-                index.restore(snapshot)
-        except DamagedSnapshot as error:
-            logger.warning("The index's snapshot is damaged (%s); rebuilding it.", error)
-        if len(index) and self._descriptors.filter(pk__lte=index.newest).count() < (1 - _MOST_DELETED) * len(
-            index
-        ):
-            index = DescriptorIndex()
-        self._snapshot_to = index.newest
-        return index
-
-    def _snapshot_is_due(self, index: DescriptorIndex) -> bool:
-        if self._snapshot_to and index.count_after(self._snapshot_to) >= _SNAPSHOT_EVERY:
-            self._snapshot_to = self._row.values_list("snapshot_to", flat=True).get()  # another worker's
-        return not self._snapshot_to or index.count_after(self._snapshot_to) >= _SNAPSHOT_EVERY
-
-    def _save_snapshot(self, index: DescriptorIndex) -> None:
-        snapshot = index.snapshot()
-        with exclusively():
-            if self._row.update(snapshot_to=index.newest):
-                SnapshotPart.objects.filter(generation=self.generation).only("pk").delete()
-                for start in range(0, len(snapshot), _SNAPSHOT_PART_BYTES):
-                    data = snapshot[start : start + _SNAPSHOT_PART_BYTES]
-                    SnapshotPart.objects.create(generation_id=self.generation, data=data)
-        self._snapshot_to = index.newest
+def holders_of(content_ids: Collection[int]) -> AssetQuerySet:
+    return Asset.objects.filter(source__in=sources()).first_holders(content_ids)
 
 
 def ids_of(digests: Collection[Digest]) -> dict[Digest, int]:
-    return dict(Content.objects.filter(digest__in=digests).values_list("digest", "pk"))
+    """The ids of pictures. For a file's digest, that is also the id of its content."""
+    return dict(Picture.objects.filter(digest__in=digests).values_list("digest", "pk"))
 
 
-def _gone(digest: Digest) -> BinaryIO:
-    raise FileChanged(digest)
+def is_lost(error: object) -> bool:
+    """Whether the storage answered that it cannot give the file, as against not answering."""
+    return isinstance(error, OSError) and not isinstance(error, ConnectionError | TimeoutError)
+
+
+def _open(file: Located, digest: Digest) -> BinaryIO:
+    try:
+        return file.open()
+    except OSError as error:
+        if is_lost(error):
+            raise FileChanged(digest) from error
+        raise
+
+
+def _look_up(descriptor_ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
+    rows = Descriptor.objects.filter(pk__in=descriptor_ids).values_list("pk", "picture__digest", "vector")
+    return {key: (digest, bytes(vector)) for key, digest, vector in rows}

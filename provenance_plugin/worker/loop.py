@@ -3,8 +3,9 @@
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,24 +13,38 @@ from pathlib import Path
 from django.db import reset_queries
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from ..conf import config
+from ..engine.core.errors import NoWorker
 from ..engine.core.records import MethodName
 from ..engine.stages import Engine
 from ..models import Asset, Content, Generation, Query, WorkerHeartbeat, exclusively
 from ..queue.dispatch import Role
 from ..queue.leases import J, Lease, leased
+from ..queue.query_rows import drop_expired
 from .ingest import read_assets
 from .library import DatabaseLibrary
-from .match import match_contents
-from .notify import deliver_notices
+from .match import MATCHED_AT_ONCE, match_contents
+from .parts import PartReader
 from .rebuild import place_contents
-from .search import answer_query, drop_expired_queries
+from .search import answer_query
 from .upgrade import Upgrade
 
 Stage = Callable[[Lease[J], Engine, DatabaseLibrary], None]
+Work = Callable[[], bool]  # does one batch, and says whether there was any
+
+_READ_AT_ONCE, _PLACED_AT_ONCE = 32, 100
 _HEARTBEAT_SECONDS = 20
 _HEARTBEATS_KEPT = timedelta(days=7)
+# How many batches of more pressing work may go ahead, before a stream of it has to give way once.
+_UPLOADS_PATIENCE, _BACKLOG_PATIENCE = 8, 32
+
+
+@dataclass(frozen=True)
+class _Turn:
+    works: list[tuple[Role, Work]]  # The first that has anything to do takes the turn.
+    patience: int
 
 
 class Worker:
@@ -38,45 +53,82 @@ class Worker:
 
     def __init__(self, role: Role = Role.ALL) -> None:
         self.role = role
-        self._weights, self._method = config().weights, MethodName(config().method)
-        self.engine = Engine(self._weights, self._method)  # first, so that broken weights are never wanted
-        self._upgrade = Upgrade(self._weights, self.engine.version)
-        self.library = DatabaseLibrary(self._upgrade.generation, self.engine.version)
+        # The engine comes first, so that broken weights are never declared the wanted ones.
+        self.engine = Engine(config().weights, MethodName(config().method))
+        self._upgrade = Upgrade(config().weights, self.engine.version)
+        self.library = DatabaseLibrary(self._upgrade.generation, self.engine)
+        self._parts = PartReader()
+        self._passed_over: Counter[int] = Counter()  # by place in the agenda
+        self._foreign_generation = ""  # one that this code cannot search
         self._next_heartbeat = 0.0
 
     def warm_up(self) -> None:
-        self._follow_serving_index()
+        can_serve = self._follow_serving_index()
         self.engine.warm_up()
-        if self.role != Role.CPU:
+        if can_serve and self.role != Role.CPU:
             self.library.catch_up()
 
     def step(self) -> bool:
         """Do one batch of the most pressing work. False if there was none."""
-        reset_queries()  # under DEBUG, Django would keep thousands, with the previews in them
+        reset_queries()  # Under DEBUG, Django would keep thousands, with the previews in them.
         self._report_in()
-        self._follow_serving_index()
-        return any(work() for roles, work in self._agenda() if self.role in (Role.ALL, roles))
+        if not self._follow_serving_index():  # Nothing can be analysed until the new index is whole.
+            return self.role != Role.GPU and self._upgrade.step()
+        agenda = dict(enumerate(self._agenda()))
+        overdue_first = sorted(agenda, key=lambda at: self._passed_over[at] < agenda[at].patience)
+        self._passed_over.update(agenda.keys())
+        for at in overdue_first:
+            self._passed_over[at] = 0
+            if any(work() for role, work in agenda[at].works if self.role in (Role.ALL, role)):
+                return True
+        return False
 
-    def _agenda(self) -> Iterator[tuple[Role, Callable[[], bool]]]:
-        """People who are waiting, then uploads, then the backlog, then an upgrade."""
-        yield Role.GPU, partial(self._search, Query.objects.unfinished(), 1, answer_query)
-        for urgent in (True, False):
-            # SQLite uses no index for a bare boolean, which is what `urgent=urgent` would become.
-            assets = Asset.objects.filter(urgent__in=[urgent])
-            contents = Content.objects.filter(urgent__in=[urgent])
+    def _agenda(self) -> list[_Turn]:
+        """People who are waiting, then uploads, then long files, then the backlog, then an upgrade."""
+        search = Role.GPU, partial(self._search, Query.objects.unfinished(), 1, answer_query)
+        new, recheck, read_parts, match, match_parts, place = self._stages(urgent=True)
+        missing = Asset.objects.filter(state=Asset.State.MISSING).order_by("available_at")
+        return [
+            *(_Turn([work], _UPLOADS_PATIENCE) for work in (search, new, recheck, match, place)),
+            _Turn([match_parts, read_parts], _UPLOADS_PATIENCE),
             # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
-            yield Role.CPU, partial(self._work, assets.filter(state=Asset.State.PENDING), 32, read_assets)
-            yield (
-                Role.GPU,
-                partial(self._search, contents.filter(stage=Content.Stage.MATCHING), 48, match_contents),
-            )
-            yield (
+            _Turn(self._stages(urgent=False), _BACKLOG_PATIENCE),
+            _Turn([(Role.CPU, partial(self._work, missing, _READ_AT_ONCE, read_assets))], _BACKLOG_PATIENCE),
+            _Turn([(Role.CPU, self._upgrade_if_idle)], _BACKLOG_PATIENCE),
+        ]
+
+    def _stages(self, *, urgent: bool) -> list[tuple[Role, Work]]:
+        # SQLite uses no index for a bare boolean, which is what `urgent=urgent` would become.
+        assets, contents = (
+            Asset.objects.filter(urgent__in=[urgent]),
+            Content.objects.filter(urgent__in=[urgent]),
+        )
+        reading = contents.filter(stage=Content.Stage.READING)
+        return [
+            *(
+                (Role.CPU, partial(self._work, assets.filter(state=state), _READ_AT_ONCE, read_assets))
+                for state in Asset.UNFINISHED
+            ),
+            (Role.CPU, lambda: self._work(self._parts.in_turn(reading), 1, self._parts.read)),
+            *(
+                (
+                    Role.GPU,
+                    partial(self._search, contents.filter(stage=stage), MATCHED_AT_ONCE, match_contents),
+                )
+                for stage in (Content.Stage.MATCHING, Content.Stage.MATCHING_PARTS)
+            ),
+            (
                 Role.CPU,
-                partial(self._work, contents.filter(stage=Content.Stage.PLACING), 100, place_contents),
-            )
-            if urgent:
-                yield Role.CPU, deliver_notices
-        yield Role.CPU, self._upgrade.step
+                partial(
+                    self._work, contents.filter(stage=Content.Stage.PLACING), _PLACED_AT_ONCE, place_contents
+                ),
+            ),
+        ]
+
+    def _upgrade_if_idle(self) -> bool:
+        """An upgrade adds to the backlog, so it waits until that is worked off."""
+        backlog = (model.objects.in_progress().available().filter(urgent=False) for model in (Asset, Content))
+        return not any(rows.exists() for rows in backlog) and self._upgrade.step()
 
     def _search(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
         """Loading a large index must not count against a batch's time limit."""
@@ -91,15 +143,15 @@ class Worker:
                 stage(lease, self.engine, self.library)
         return lease is not None
 
-    def _follow_serving_index(self) -> None:
-        if self.library.is_serving():
-            return
-        serving = Generation.objects.get(serving=True)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "descriptor.safetensors")
-            path.write_bytes(serving.weights)
-            self.engine = Engine(replace(self._weights, descriptor=path), self._method)
-        self.library = DatabaseLibrary(serving.pk, self.engine.version)
+    def _follow_serving_index(self) -> bool:
+        """False if another architecture or trunk made it."""
+        serving = Generation.objects.values_list("pk", flat=True).get(serving=True)
+        if serving not in (self.library.generation, self._foreign_generation):
+            try:
+                self.engine, self.library = serving_engine()
+            except NoWorker:
+                self._foreign_generation = serving
+        return serving != self._foreign_generation
 
     def _report_in(self) -> None:
         if time.monotonic() >= self._next_heartbeat:
@@ -109,4 +161,17 @@ class Worker:
                     {"device": self.engine.device}, host=socket.gethostname(), role=self.role
                 )
                 WorkerHeartbeat.objects.filter(seen_at__lt=timezone.now() - _HEARTBEATS_KEPT).delete()
-            drop_expired_queries()
+            drop_expired()
+
+
+def serving_engine(*, read_only: bool = False) -> tuple[Engine, DatabaseLibrary]:
+    """With the descriptor weights of the index in use, which during an upgrade are the former ones."""
+    serving = Generation.objects.filter(serving=True).first()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "descriptor.safetensors")
+        path.write_bytes(serving.weights if serving else b"")
+        weights = replace(config().weights, descriptor=path)
+        if serving is None or weights.descriptor_version() != serving.version:
+            raise NoWorker(_("The index is being made anew, and cannot be searched until it is whole."))
+        engine = Engine(weights, MethodName(config().method))
+    return engine, DatabaseLibrary(serving.pk, engine, read_only=read_only)

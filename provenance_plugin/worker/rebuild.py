@@ -1,165 +1,160 @@
-"""Rebuilds the families that a change touched, and only those."""
+"""Rebuilds the families that a change touched, and only those.
+
+A result is stored even if more has changed meanwhile, as whatever changed is queued itself. It is dropped
+only if another worker has stored that family first. Either way the family moves on, however busy it is.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict
 
-from django.db.models import Count, Q, QuerySet
-from django.dispatch import Signal
+from django.db.models import Count, F
 
-from .. import signals
-from ..engine.core.kinship import Placements, ancestors_of, head_of
-from ..engine.core.records import CorrectionRule, Digest, Placement
+from ..engine.core.kinship import Placements
+from ..engine.core.records import Digest
 from ..engine.stages import Engine
-from ..models import Asset, Content, Correction, Family, Match, Standing, afresh, exclusively
+from ..models import Content, Family, Picture, afresh, exclusively
+from ..models.retention import is_kept
 from ..queue.leases import Lease
 from ..services.cases.flags import review_cases_around
-from ..sources import field_sources
+from ..services.forests import users_of
+from .forests import Forests
 from .library import DatabaseLibrary, ids_of
-from .match import noticing_changed_files, store_verdicts
+from .lost_ancestors import Loss, as_json
+from .match import store_verdicts
+from .pictures import PICTURES_AT_ONCE, delete_some
+from .reach import groups_around
+from .standings import StandingUpdate
 
-
-@dataclass(frozen=True)
-class _Reach:
-    """Everything that the forests around some contents depend on."""
-
-    asset_counts: dict[int, int]  # by content id; 0 for content that is about to go
-    match_counts: dict[str, int]  # by version
-    rules: list[CorrectionRule]
-
-    @classmethod
-    def around(cls, content_ids: Collection[int]) -> "_Reach":
-        reached, frontier = set(content_ids), set(content_ids)
-        made: dict[int, CorrectionRule] = {}
-        while frontier:
-            matches = Match.objects.filter(Q(a__in=frontier) | Q(b__in=frontier), related=True)
-            decided = Correction.objects.in_force_on(Content.objects.filter(pk__in=frontier).values("digest"))
-            made |= {correction.pk: correction.rule() for correction in decided}
-            frontier = {end for pair in matches.values_list("a", "b") for end in pair}
-            frontier |= {
-                *ids_of({end for correction in decided for end in (correction.a, correction.b)}).values()
-            }
-            frontier -= reached
-            reached |= frontier
-        return cls(
-            dict(Content.objects.filter(pk__in=reached).values_list("pk", Count("assets"))),
-            dict(Match.objects.filter(a__in=reached).values_list("version").annotate(Count("pk"))),
-            [made[key] for key in sorted(made)],
-        )
+_SMALL_GROUP = 16  # contents; such groups take milliseconds, and share a transaction
+_FOLLOW_UPS = 4  # rounds in one turn, after which the forest is stored as it stands
 
 
 def place_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibrary) -> None:
-    start = [content.pk for content in lease.rows]
-    reach = _Reach.around(start)
-    living = [key for key, count in reach.asset_counts.items() if count]
-    pictures = library.pictures(pk__in=living)
-    verdicts = [
-        match.verdict(pictures[match.a_id].digest, pictures[match.b_id].digest)
-        for match in Match.objects.filter(a__in=pictures)
-        if match.b_id in pictures
-    ]
-    digests = {picture.digest for picture in pictures.values()}
-    rules = [rule for rule in reach.rules if {rule.a, rule.b} <= digests]
-    placements = engine.rebuild(list(pictures.values()), verdicts, rules)
-    with noticing_changed_files():
-        further = engine.follow_up(list(pictures.values()), verdicts, placements, library)
+    """Small families go first, so that they never wait for a large one in their batch."""
+    groups = groups_around([content.pk for content in lease.rows])
+    small = [group for group in groups if len(group) <= _SMALL_GROUP]
+    if len(small) > 1 and _rebuild(set().union(*small), lease, engine, library):
+        groups = groups[len(small) :]
+    for group in groups:
+        _rebuild(group, lease, engine, library)
+
+
+def _rebuild(ids: set[int], lease: Lease[Content], engine: Engine, library: DatabaseLibrary) -> bool:
+    """False if nothing was stored. The rows then come round again."""
+    urgent = any(content.urgent for content in lease.rows)
+    lease.restart_clock()
+    forests = Forests(ids, engine, library)
+    while joined := forests.donors_that_joined():
+        ids = ids.union(*groups_around(joined))
+        forests = Forests(ids, engine, library)
+    for _ in range(_FOLLOW_UPS):
+        if not (further := forests.follow_up()):
+            break
+        with exclusively():
+            store_verdicts(further, library, urgent=urgent)
+        lease.restart_clock()
+    placements, losses = forests.with_losses()
 
     with exclusively():
-        if not library.is_serving():
-            return
-        store_verdicts(further, engine.version)
-        if further or _Reach.around(start) != reach:  # another worker may have changed it meanwhile
-            return  # the rows are released, and come round again
-        reached = Content.objects.filter(pk__in=reach.asset_counts)
-        before = reached.placements()
-        former_families = set(reached.values_list("family", flat=True))
-        contents = list(reached.filter(pk__in=pictures))
-        placements = _with_lost_ancestors(placements, before)
-        _store(contents, placements, reach.asset_counts)
-        _update_assets(contents, placements, before)
-        reached.filter(stage=Content.Stage.PLACING).update(stage=Content.Stage.DONE, **afresh())
-        review_cases_around(living)
-        reached.exclude(pk__in=living).delete()
-        Family.objects.filter(pk__in=former_families - {None}, contents=None).delete()
+        if not library.is_serving() or _unchanged(forests, "rebuilds") != forests.contents.keys():
+            return False
+        _store(forests, placements, losses, urgent=urgent)
+    _delete(forests.gone)
+    _publish(forests, placements, is_final=not further)
+    return True
 
 
-def _with_lost_ancestors(placements: Placements, before: Placements) -> dict[Digest, Placement]:
-    """Inference sees only what is held, so remember which files have outlived an ancestor."""
-    surviving = {head_of(digest, before) for digest in placements}
-    return {
-        digest: replace(
-            place,
-            lost_ancestor=before[head_of(digest, before)].lost_ancestor
-            or not surviving.issuperset(ancestors_of(digest, before)),
-        )
-        for digest, place in placements.items()
-    }
+def _unchanged(forests: Forests, count: str) -> set[int]:
+    """The ids of the contents for which a count is still what it was."""
+    now = Content.objects.filter(pk__in=forests.contents).values_list("pk", count)
+    return {key for key, value in now if value == getattr(forests.contents[key], count)}
 
 
-def _store(contents: Collection[Content], placements: Placements, asset_counts: Mapping[int, int]) -> None:
+def _store(
+    forests: Forests, placements: Placements, losses: Mapping[Digest, set[Loss]], *, urgent: bool
+) -> None:
+    """All in one transaction, since half of a new forest and half of an old one may form no forest."""
+    rows = Content.objects.filter(pk__in=forests.contents)
+    former_families = {content.family_id for content in forests.contents.values()}
+    changed, moved = [], set(forests.gone)
+    for content, family_id in _families(
+        [c for c in forests.contents.values() if c.digest in placements], placements
+    ):
+        place, former = placements[content.digest], content.placement()
+        state = family_id, place, as_json(losses[content.digest])
+        if state != (content.family_id, former, content.losses):
+            content.family_id, content.lineage, content.losses = family_id, asdict(place), state[2]
+            changed.append(content)
+        if (place.family, place.root, place.parent) != (former.family, former.root, former.parent):
+            moved.add(content.pk)
+    Content.objects.bulk_update(changed, ["family", "lineage", "losses"], batch_size=100)
+    rows.update(rebuilds=F("rebuilds") + 1)
+    for content in forests.contents.values():
+        content.rebuilds += 1
+
+    # With no reader, one that comes back while it is being deleted is read anew.
+    rows.filter(pk__in=forests.gone).update(family=None, lineage=None)
+    rows.filter(pk__in=forests.gone).exclude(is_kept()).update(
+        reader="", successor=None, stage=Content.Stage.PLACING
+    )
+    rows.filter(
+        successor__stage__in=[Content.Stage.PLACING, Content.Stage.DONE], assets__isnull=False
+    ).update(successor=None)
+    Family.objects.filter(pk__in=former_families - {None}, contents=None).delete()
+    if moved:
+        users_of(moved, parts_only=True).exclude(pk__in=forests.contents).place_again(urgent=urgent)
+
+
+def _families(contents: Collection[Content], placements: Placements) -> Iterator[tuple[Content, int | None]]:
     """A family keeps its id, and so its address, through a merge or a split: the larger part has it."""
     families = defaultdict(list)
     for content in contents:
         families[placements[content.digest].family].append(content)
+    alone = Content.objects.filter(
+        pk__in=[members[0].pk for members in families.values() if len(members) == 1]
+    )
+    with_twins = {key for key, assets in alone.values_list("pk", Count("assets")) if assets > 1}
     taken: set[int | None] = {None}
     for members in sorted(families.values(), key=len, reverse=True):
         family_id = None
-        if sum(asset_counts[content.pk] for content in members) > 1:
+        if len(members) > 1 or members[0].pk in with_twins:
             former = Counter(content.family_id for content in members if content.family_id not in taken)
             family_id = former.most_common(1)[0][0] if former else Family.objects.create().pk
             taken.add(family_id)
-        for content in members:
-            placement = placements[content.digest]
-            if (content.family_id, content.placement()) != (family_id, placement):
-                Content.objects.filter(pk=content.pk).update(family=family_id, lineage=asdict(placement))
-                content.family_id = family_id
+        yield from ((content, family_id) for content in members)
 
 
-def _update_assets(contents: Collection[Content], placements: Placements, before: Placements) -> None:
-    """Content that is yet to be matched was only reached through a neighbour, and is not done."""
-    matched = [content for content in contents if content.stage != Content.Stage.MATCHING]
-    roots = defaultdict(set)
-    for place in placements.values():
-        roots[place.family].add(place.root)
-    by_standing, moved = defaultdict(list), []
-    for content in matched:
-        place, former = (side[head_of(content.digest, side)] for side in (placements, before))
-        by_standing[_standing(place, content.family_id is not None, len(roots[place.family]))].append(
-            content.pk
-        )
-        if _position(place) != _position(former):
-            moved.append(content.pk)
-
-    assets = Asset.objects.filter(content__in=[content.pk for content in matched])
-    fresh = Q(standing=Standing.PENDING)
-    changed = Q(content__in=moved)
-    for standing, content_ids in by_standing.items():
-        changed |= Q(content__in=content_ids) & ~Q(standing=standing)
-    _announce(signals.analysed, assets.filter(fresh))
-    _announce(signals.lineage_changed, assets.filter(changed).exclude(fresh))
-    for standing, content_ids in by_standing.items():
-        Asset.objects.filter(content__in=content_ids).exclude(standing=standing).update(standing=standing)
+def _delete(content_ids: Collection[int]) -> None:
+    """A long file's parts go a few at a time."""
+    unwanted = Content.objects.filter(pk__in=content_ids, reader="").exclude(is_kept())
+    while content_ids:
+        with exclusively():
+            batch = list(unwanted.values_list("pk", flat=True)[:PICTURES_AT_ONCE])
+            if not delete_some(Picture.objects.parts().filter(content__in=batch)):
+                Content.objects.filter(pk__in=batch).only("pk").delete()
+                if len(batch) < PICTURES_AT_ONCE:
+                    return
 
 
-def _position(place: Placement) -> object:
-    return place.parent, place.root, place.lacks_original, [part.donor for part in place.components]
-
-
-def _standing(place: Placement, has_family: bool, trees: int) -> Standing:
-    if place.parent or place.lacks_original:
-        return Standing.DERIVATIVE
-    if place.components:
-        return Standing.COMPOSITE
-    if place.has_children:
-        return Standing.ORIGINAL
-    if trees > 1:
-        return Standing.SEPARATE_SHOT
-    return Standing.IDENTICAL if has_family else Standing.ALONE
-
-
-def _announce(signal: Signal, assets: QuerySet[Asset]) -> None:
-    hosts = field_sources()
-    signals.send_on_commit(
-        signal,
-        lambda: ({"sender": hosts[a.source].model, "asset": a} for a in assets if a.source in hosts),
-    )
+def _publish(forests: Forests, placements: Placements, *, is_final: bool) -> None:
+    """Brings assets and flags into step. Only then are the contents done, so a crash loses nothing."""
+    placed = [content for content in forests.contents.values() if content.digest in placements]
+    # A content that is yet to be matched was only reached through a neighbour.
+    matched = [content for content in placed if content.stage not in Content.UNMATCHED]
+    standings = StandingUpdate(matched, placements, forests.before)
+    places = [*placements.values(), *forests.before.values()]
+    donors = ids_of({part.donor for place in places for part in place.components})
+    while True:
+        with exclusively():
+            if not standings.apply_some(_unchanged(forests, "rebuilds")):
+                continue
+            review_cases_around([*(content.pk for content in placed), *donors.values()])
+            waiting = Content.objects.filter(pk__in=forests.contents, stage=Content.Stage.PLACING)
+            if is_final:
+                waiting.filter(pk__in=_unchanged(forests, "requests")).update(
+                    stage=Content.Stage.DONE, **afresh()
+                )
+                # The rest were queued again meanwhile, and what they had waited for until then is done.
+                waiting.filter(queued_at__lt=forests.read_at).update(queued_at=forests.read_at)
+            return

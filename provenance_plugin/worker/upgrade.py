@@ -1,22 +1,23 @@
-"""Brings the library over to new weights, a batch at a time, while it stays in use.
+"""Brings the library over to new code and weights, a batch at a time, while it stays in use.
 
 1. New descriptors are made from the previews. The old index serves, by the old weights in the database.
 2. The new index takes over, and the old one is deleted.
-3. Each content is matched and placed again. Its old verdicts and forest stand until then.
+3. Each file that another version of the reader read, skipped or passed over is read again.
+4. Each content is matched and placed again. Its old verdicts and forest stand until then.
 """
 
-import hashlib
 from functools import cached_property
 
 from django.db.models import Max, QuerySet
 
+from ..engine.core.versions import READER_VERSION
 from ..engine.media.preview import descriptor_input, open_preview
 from ..engine.networks.weights import Weights
 from ..engine.retrieval.describer import Describer
-from ..models import Content, Descriptor, Generation, Preview, exclusively
+from ..models import Asset, Content, Descriptor, Generation, Preview, SnapshotPart, exclusively
 
 _DESCRIBED_AT_ONCE = 64
-_MATCHED_AT_ONCE = 24
+_QUEUED_AT_ONCE = 24
 _DELETED_AT_ONCE = 5000
 
 
@@ -25,47 +26,55 @@ class Upgrade:
 
     def __init__(self, weights: Weights, version: str) -> None:
         self._weights, self._version = weights, version
-        descriptor = weights.trained("descriptor").read_bytes()
-        self.generation = hashlib.sha256(descriptor).hexdigest()[:12]
-        row = Generation.objects.filter(pk=self.generation)
+        descriptors = weights.descriptor_version()
         with exclusively():
+            row = Generation.objects.filter(version=descriptors)
             if not row.exists():
                 Generation.objects.create(
-                    pk=self.generation, weights=descriptor, serving=not Generation.objects.exists()
+                    pk=descriptors,
+                    version=descriptors,
+                    weights=weights.trained("descriptor").read_bytes(),
+                    serving=not Generation.objects.exists(),
                 )
-            Generation.objects.exclude(pk=self.generation).update(wanted_version="")
+            self.generation = row.values_list("pk", flat=True).get()
+            Generation.objects.exclude(pk=self.generation).update(wanted_version="", wanted_reader="")
             row.exclude(wanted_version=version).update(wanted_version=version, matched_to=0)
+            row.exclude(wanted_reader=READER_VERSION).update(
+                wanted_reader=READER_VERSION, unread_to=_newest(Asset)
+            )
 
     def step(self) -> bool:
         generations = {row.pk: row for row in Generation.objects.defer("weights")}
         ours = generations.pop(self.generation, None)
-        if ours is None or ours.wanted_version != self._version:
+        if ours is None or (ours.wanted_version, ours.wanted_reader) != (self._version, READER_VERSION):
             return False
         if not ours.serving:
-            self._describe(ours)
+            self._describe(ours, next(key for key, row in generations.items() if row.serving))
         elif generations:
             _retire(min(generations))
         else:
-            return self._match_again(ours)
+            return self._read_again(ours) or self._match_again(ours)
         return True
 
     @cached_property
     def _describer(self) -> Describer:
         return Describer(self._weights)
 
-    def _describe(self, generation: Generation) -> None:
-        rest = Preview.objects.filter(pk__gt=generation.described_to).order_by("pk")
-        previews = list(rest[:_DESCRIBED_AT_ONCE])
+    def _describe(self, generation: Generation, serving: str) -> None:
+        """Goes through the serving index's descriptors, as every picture to be indexed gets one in turn."""
+        rest = Descriptor.objects.filter(generation=serving, pk__gt=generation.described_to).order_by("pk")
+        batch = dict(rest.values_list("pk", "picture")[:_DESCRIBED_AT_ONCE])
+        previews = list(Preview.objects.filter(pk__in=batch.values()))
         vectors = self._describer.descriptors(
             [descriptor_input(open_preview(bytes(preview.jpeg), "RGB")) for preview in previews]
         )
         with exclusively():
             row = self._wanted().filter(serving=False, described_to=generation.described_to)
-            if previews and row.update(described_to=previews[-1].pk):
-                held = set(rest.filter(pk__lte=previews[-1].pk).values_list("pk", flat=True))
+            if batch and row.update(described_to=max(batch)):
+                held = set(rest.filter(pk__lte=max(batch)).values_list("picture", flat=True))
                 Descriptor.objects.bulk_create(
                     [
-                        Descriptor(generation=generation, content_id=preview.pk, vector=vector)
+                        Descriptor(generation=generation, picture_id=preview.pk, vector=vector)
                         for preview, vector in zip(previews, vectors, strict=True)
                         if preview.pk in held
                     ],
@@ -74,31 +83,43 @@ class Upgrade:
             elif not rest.exists() and row.update(serving=True):
                 Generation.objects.exclude(pk=generation.pk).update(serving=False, described_to=0)
 
+    def _read_again(self, generation: Generation) -> bool:
+        """The newest first. A file that is missing is read when it comes back."""
+        if not generation.unread_to:
+            return False
+        outdated = Asset.objects.filter(pk__lte=generation.unread_to).exclude(reader=READER_VERSION)
+        batch = list(outdated.order_by("-pk").values_list("pk", flat=True)[:_QUEUED_AT_ONCE])
+        with exclusively():
+            row = self._wanted().filter(unread_to=generation.unread_to)
+            if row.update(unread_to=min(batch, default=1) - 1):
+                outdated.filter(pk__in=batch, state=Asset.State.READ).recheck(urgent=False)
+        return True
+
     def _match_again(self, generation: Generation) -> bool:
-        newest = Content.objects.aggregate(newest=Max("pk", default=0))["newest"]
-        if newest <= generation.matched_to:
+        if (newest := _newest(Content)) <= generation.matched_to:
             return False
         outdated = Content.objects.filter(pk__gt=generation.matched_to).exclude(version=self._version)
-        batch = list(outdated.order_by("pk").values_list("pk", flat=True)[:_MATCHED_AT_ONCE])
+        batch = list(outdated.order_by("pk").values_list("pk", flat=True)[:_QUEUED_AT_ONCE])
         with exclusively():
-            if (
-                self._wanted()
-                .filter(matched_to=generation.matched_to)
-                .update(matched_to=max(batch, default=newest))
-            ):
-                Content.objects.filter(pk__in=batch).exclude(stage=Content.Stage.MATCHING).match_again(
-                    urgent=False
-                )
+            row = self._wanted().filter(matched_to=generation.matched_to)
+            if row.update(matched_to=max(batch, default=newest)):
+                outdated.filter(pk__in=batch).exclude(stage=Content.Stage.MATCHING).match_again(urgent=False)
         return bool(batch)
 
     def _wanted(self) -> QuerySet[Generation]:
         return Generation.objects.filter(pk=self.generation, wanted_version=self._version)
 
 
+def _newest(model: type[Asset | Content]) -> int:
+    return int(model.objects.aggregate(newest=Max("pk", default=0))["newest"])
+
+
 def _retire(key: str) -> None:
     with exclusively():
         unwanted = Generation.objects.filter(pk=key, serving=False, wanted_version="")
         if unwanted.update(described_to=0):
-            batch = Descriptor.objects.filter(generation=key).order_by("pk").values("pk")[:_DELETED_AT_ONCE]
-            if not Descriptor.objects.filter(pk__in=batch).delete()[0]:
-                unwanted.delete()
+            for model, most in ((Descriptor, _DELETED_AT_ONCE), (SnapshotPart, 1)):
+                batch = model.objects.filter(generation=key).order_by("pk").values("pk")[:most]
+                if model.objects.filter(pk__in=batch).only("pk").delete()[0]:
+                    return
+            unwanted.delete()

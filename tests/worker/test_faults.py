@@ -12,6 +12,10 @@ from provenance_plugin.queue.status import count_assets
 from tests.pictures import TRUE_PARENTS, lineage, parents
 
 
+def counts():
+    return {state: count for state, count in count_assets().items() if count}
+
+
 def let_time_pass():
     for model in (Asset, Content):
         model.objects.update(available_at=timezone.now())
@@ -55,26 +59,12 @@ def test_a_storage_outage_is_retried(upload, drain, monkeypatch):
     assert count_assets()["analysed"] == 1
 
 
-def test_an_unmounted_disk_is_not_taken_for_a_deletion(photos, drain, export, media):
-    before = export()
-    away = media.rename(media.with_name("away"))
-    for photo in photos.values():
-        photo.save()
-    drain()
-    assert "seems unavailable" in Asset.objects.first().trouble
-    assert export() == before
-    away.rename(media)
-    let_time_pass()
-    drain()
-    assert (count_assets()["analysed"], export()) == (5, before)
-
-
 def test_videos_and_documents_are_passed_over_quietly(upload, drain, export, run):
     others = {"clip.mp4": b"\0\0\0\x18ftypmp42" + bytes(99), "a.PDF": b"%PDF-1.7", "logo.svg": b"<svg/>"}
     for name, data in (others | {"Çà et là 写真.PDF": lineage()["cat.jpg"]}).items():
         upload(name, data)
     drain()
-    assert count_assets() == {"analysed": 1, "pending": 0, "skipped": 0, "failing": 0}
+    assert counts() == {"analysed": 1, "passed_over": 3}
     assert export()["skipped"] == []
     assert "clip" not in run("provenance_status")
 
@@ -91,18 +81,6 @@ def test_a_file_replaced_while_it_is_read_ends_up_with_its_new_content(upload, w
     monkeypatch.setattr(worker.engine, "describe", describe_then_replace)
     drain()
     assert (Asset.objects.get().name, Content.objects.get().width) == ("b.jpg", 600)
-
-
-def test_a_relative_removed_behind_our_back_does_not_block_a_new_file(upload, drain, export, media):
-    upload("master.jpg", lineage()["master.jpg"])
-    drain()
-    (media / "master.jpg").unlink()
-    upload("crop.jpg", lineage()["crop.jpg"])
-    drain()
-    let_time_pass()
-    drain()
-    assert parents(export()) == {"crop.jpg": None}
-    assert count_assets() == {"analysed": 1, "pending": 0, "skipped": 1, "failing": 0}
 
 
 def test_a_dead_workers_batch_is_taken_over_when_its_lease_lapses(upload, drain):
@@ -122,7 +100,7 @@ def test_a_file_that_keeps_killing_workers_is_set_aside(upload, drain, run):
     upload("master.jpg", lineage()["master.jpg"])
     let_time_pass()
     drain()
-    assert count_assets() == {"analysed": 1, "pending": 0, "skipped": 0, "failing": 1}
+    assert counts() == {"analysed": 1, "failing": 1}
     output = io.StringIO()
     with pytest.raises(CommandError) as exit:
         call_command("provenance_status", stdout=output)

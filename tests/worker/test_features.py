@@ -14,7 +14,7 @@ def test_another_worker_surveys_only_the_pictures_whose_survey_is_not_stored(
         return call(self, work, *args)
 
     monkeypatch.setattr(Subprocesses, "call", recording)
-    StoredFeatures.objects.filter(content__assets__name="master.jpg").delete()
+    StoredFeatures.objects.filter(picture__content__assets__name="master.jpg").delete()
     upload("new.jpg", saved(opened(lineage()["master.jpg"]).crop((9, 33, 580, 391))))
     worker = Worker()
     while worker.step():
@@ -22,5 +22,5 @@ def test_another_worker_surveys_only_the_pictures_whose_survey_is_not_stored(
 
     expected = Content.objects.filter(assets__name__in=["master.jpg", "new.jpg"])
     assert sorted(surveyed) == sorted(bytes(content.preview.jpeg) for content in expected)
-    assert StoredFeatures.objects.filter(content__in=expected).count() == 2
+    assert StoredFeatures.objects.filter(picture__content__in=expected).count() == 2
     assert parents(export())["new.jpg"] == "master.jpg"

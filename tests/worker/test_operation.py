@@ -28,7 +28,7 @@ def test_the_status_has_an_exit_code_for_monitoring(photos, upload):
 
     upload("late.jpg", b"bytes")
     waiting = Asset.objects.unfinished()
-    waiting.update(available_at=timezone.now() - timedelta(minutes=10))
+    waiting.update(queued_at=timezone.now() - timedelta(minutes=10))
     assert status()[0] == 0
     code, report = status("--max-wait", "300")
     assert (code, report["pending"]) == (2, 1)
@@ -53,8 +53,8 @@ def crop():
 
 DAMAGE = {
     "new, changed or gone": lambda: Asset.objects.filter(name="crop.jpg").delete(),
-    "lack a descriptor": lambda: Descriptor.objects.filter(content__in=crop()).delete(),
-    "or a preview": lambda: Preview.objects.filter(content__in=crop()).delete(),
+    "lack a descriptor": lambda: Descriptor.objects.filter(picture__content__in=crop()).delete(),
+    "or a preview": lambda: Preview.objects.filter(picture__content__in=crop()).delete(),
     "never placed": lambda: Asset.objects.update(standing="pending"),
     "parent is gone": lambda: crop().update(lineage=crop().get().lineage | {"parent": "0" * 64}),
     "empty families": lambda: Family.objects.create(),

@@ -22,11 +22,10 @@ def test_a_scan_covers_rows_that_sent_no_signal(existing_library, run, export):
     assert "device:   cpu" in status or "device:   cuda" in status
 
 
-def test_a_rescan_finds_changed_and_vanished_files(existing_library, run, export, media):
+def test_a_rescan_finds_changed_files_and_cleared_fields(existing_library, run, export, media):
     run("provenance_scan")
     (media / "empty.jpg").write_bytes(lineage()["cat.jpg"])
-    (media / "small.webp").unlink()
-    Photo.objects.filter(image="mirror.jpg").update(image="")
+    Photo.objects.filter(image__in=["mirror.jpg", "small.webp"]).update(image="")
     run("provenance_scan")
     assert parents(export()) == {
         "master.jpg": None,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from provenance_plugin.engine.retrieval import index
-from provenance_plugin.models import Content, Descriptor, SnapshotPart
+from provenance_plugin.models import Content, Descriptor, Picture, SnapshotPart
 from provenance_plugin.worker.loop import Worker
 from tests.pictures import TRUE_PARENTS, lineage, parents
 
@@ -20,8 +20,12 @@ def crowded(worker, upload, drain, monkeypatch):
         )
         for number in range(FILLERS)
     )
+    Picture.objects.bulk_create(
+        Picture(id=content.pk, content=content, digest=content.digest, width=1, height=1)
+        for content in contents
+    )
     Descriptor.objects.bulk_create(
-        Descriptor(generation_id=worker.library.generation, content=content, vector=vector.tobytes())
+        Descriptor(generation_id=worker.library.generation, picture_id=content.pk, vector=vector.tobytes())
         for content, vector in zip(contents, vectors, strict=True)
     )
     upload("master.jpg", lineage()["master.jpg"])

@@ -1,5 +1,6 @@
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -8,12 +9,15 @@ from tqdm import tqdm
 from ...conf import config
 from ...engine.core.errors import ProvenanceError
 from ...engine.core.records import MethodName
-from ...models import Asset, Content, Generation, Notice
+from ...engine.core.versions import READER_VERSION
+from ...engine.runtime.memory import tune_process
+from ...models import Asset, Content, Generation
 from ...queue.dispatch import has_broker, wake_workers
-from ...queue.scan import differences, queue, retry_failures
+from ...queue.scan import differences, retry_failures
 from ...queue.status import Health, count_assets
 from ...sources import field_sources
 from ...worker import start_worker
+from ...worker.background import Background
 
 _POLL_SECONDS = 0.5
 _RECOUNT_SECONDS = 2
@@ -24,15 +28,20 @@ SOME_FILES_FAILED = 3  # the exit status
 class Command(BaseCommand):
     help = "Finds new, changed and vanished files in every source, and returns when all are analysed."
 
+    def run_from_argv(self, argv: list[str]) -> None:
+        tune_process()  # This is not reached through `call_command`, where the process is the host's.
+        super().run_from_argv(argv)
+
     def handle(self, *args: Any, verbosity: int, **options: Any) -> None:
         try:
             rows = sum(source.rows().count() for source in field_sources().values())
             retry_failures()
             with tqdm(desc="Checking", total=rows, unit="file", disable=not verbosity) as bar:
-                for label, checked, object_ids in differences():
-                    queue(label, object_ids)
-                    bar.update(checked)
-            self._wait_for_analysis(verbosity)
+                for difference in differences():
+                    difference.queue()
+                    bar.update(difference.checked)
+            with nullcontext() if has_broker() else Background():
+                self._wait_for_analysis(verbosity)
         except ProvenanceError as error:
             raise CommandError(error) from error
         except KeyboardInterrupt:
@@ -42,10 +51,12 @@ class Command(BaseCommand):
 
         counts = count_assets()
         if verbosity:
-            self.stdout.write(", ".join(f"{count} {state}" for state, count in counts.items()) + ".")
-        if counts["failing"]:
+            self.stdout.write(
+                ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in counts.items()) + "."
+            )
+        if counts["failing"] or counts["missing"]:
             raise CommandError(
-                "Some files could not be analysed; provenance_status gives the reasons.",
+                "Some files are missing or could not be analysed; provenance_status gives the reasons.",
                 returncode=SOME_FILES_FAILED,
             )
 
@@ -72,15 +83,15 @@ def _steps_left() -> int:
     contents = Content.objects.in_progress()
     return (
         3 * Asset.objects.in_progress().count()
-        + contents.filter(stage=Content.Stage.MATCHING).count()
+        + contents.filter(stage__in=Content.UNMATCHED).count()
         + contents.count()
     )
 
 
 def _has_other_work() -> bool:
     version = config().weights.version(MethodName(config().method))
-    is_current = Generation.objects.filter(wanted_version=version).exists()
-    return not is_current or Health.now().upgrading or Notice.objects.unfinished().available().exists()
+    is_current = Generation.objects.filter(wanted_version=version, wanted_reader=READER_VERSION).exists()
+    return not is_current or Health.now().upgrading
 
 
 def _celery_waker() -> Callable[[], bool]:

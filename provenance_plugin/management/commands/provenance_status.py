@@ -15,7 +15,7 @@ _WARNING, _CRITICAL = 1, 2  # as monitoring systems read them
 
 
 class Command(BaseCommand):
-    help = "Prints counts by state, skipped and failing files with their reasons, and each worker's device."
+    help = "Prints counts by state, the files in trouble with their reasons, and each worker's device."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true", dest="as_json", help="print JSON")
@@ -37,6 +37,8 @@ class Command(BaseCommand):
             self._print_text(counts, health, waited)
         if waited is not None and waited > max_wait:
             raise CommandError(f"A file has been pending for {waited:.0f} s.", returncode=_CRITICAL)
+        if counts["missing"]:
+            raise CommandError("Some files are missing from their storage.", returncode=_WARNING)
         if counts["failing"] or health.undelivered:
             raise CommandError("Some files or notifications keep failing.", returncode=_WARNING)
 
@@ -66,11 +68,11 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(report, indent=1))
 
     def _print_text(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
-        lines: list[tuple[str, object]] = list(counts.items())
+        lines: list[tuple[str, object]] = [(name.replace("_", " "), count) for name, count in counts.items()]
         if waited is not None:
             lines.append(("oldest", f"pending for {waited:.0f} s"))
         if health.upgrading:
-            lines.append(("weights", "being upgraded"))
+            lines.append(("upgrade", "under way"))
         lines += [
             ("device", f"{worker.device} on {worker.host}, last seen {timesince(worker.seen_at)} ago")
             for worker in health.workers
@@ -78,14 +80,14 @@ class Command(BaseCommand):
         reasons = Notice.objects.failing().values_list("reason", flat=True).distinct()
         lines += [("notices", f"undelivered: {reason}") for reason in reasons]
         for label, value in lines:
-            self.stdout.write(f"{label + ':':10}{value}")
+            self.stdout.write(f"{label + ':':9} {value}")
         for asset, reason in _troubles(skipped=True):
             # Quoted, so that a file's name cannot send control characters to the terminal.
             self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {reason}")
 
 
 def _troubles(*, skipped: bool) -> Iterator[tuple[Asset, str]]:
-    lists = [failing_assets(), *[Asset.objects.standing(Standing.SKIPPED)] * skipped]
+    lists = [failing_assets(), Asset.objects.missing(), *[Asset.objects.standing(Standing.SKIPPED)] * skipped]
     for asset in chain.from_iterable(
         one.select_related("content").order_by("pk").iterator() for one in lists
     ):

@@ -1,0 +1,92 @@
+"""What follows for contents when assets gain, keep or lose them. Call these inside `exclusively`."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+import numpy as np
+from django.db.models import OuterRef, Q, Subquery
+
+from .. import signals
+from ..engine.core.versions import READER_VERSION
+from ..engine.media.preview import open_preview
+from ..models import Asset, Content, Match, Picture, Preview, Standing
+from ..services.cases.flags import review_cases_around
+from .standings import announce
+
+# Two readers' previews of one file differ by rounding and JPEG noise, which a reduction averages out.
+_PREVIEW_REDUCTION, _PREVIEW_TOLERANCE = 4, 6
+
+
+def queue_stored(content_ids: Collection[int], *, urgent: bool, since: datetime) -> None:
+    """For contents that have just been read. `since` is when their assets began to wait."""
+    if not content_ids:
+        return
+    contents = Content.objects.filter(pk__in=content_ids)
+    obsolete = Picture.objects.parts().filter(content__in=content_ids).exclude(reader=READER_VERSION)
+    more_to_read = Q(resume_at__isnull=False) | Q(pk__in=obsolete.values("content"))
+    contents.filter(more_to_read).start_at(Content.Stage.READING, urgent=urgent)
+    contents.exclude(more_to_read).start_at(Content.Stage.MATCHING, urgent=urgent)
+    contents.filter(queued_at__gt=since).update(queued_at=since)
+
+
+def follow_holders(former: Mapping[Asset, int | None], *, urgent: bool) -> None:
+    """`former` has the content that each asset had before it was read."""
+    moved = {asset: before for asset, before in former.items() if asset.content_id != before}
+    _catch_up({asset.content_id for asset in former if asset.content_id}, urgent=urgent)
+    if not moved:
+        return
+    for asset, before in moved.items():
+        if before and asset.content_id:
+            _note_succession(before, asset.content_id)
+    gained = {asset.content_id for asset in moved if asset.content_id}
+    lost = {before for before in moved.values() if before}
+    Content.objects.filter(pk__in=lost | (gained - _join_twins(moved, gained))).place_again(urgent=urgent)
+
+
+def _catch_up(content_ids: Collection[int], *, urgent: bool) -> None:
+    """Does again, for contents whose file can be read, what was done while it was missing."""
+    contents = Content.objects.filter(pk__in=content_ids)
+    cut_short = contents.filter(resume_at__isnull=False).exclude(stage=Content.Stage.READING)
+    cut_short.start_at(Content.Stage.READING, urgent=urgent)
+    provisional = Match.objects.of_contents(content_ids).filter(from_previews=True)
+    if ends := {end for pair in provisional.values_list("a__content", "b__content") for end in pair}:
+        provisional.update(version=Match.STALE)
+        contents.filter(pk__in=ends).match_again(urgent=urgent)
+
+
+def _note_succession(old_id: int, new_id: int) -> None:
+    """After an edit of metadata, the forest never lacks the picture, and records no lost ancestor."""
+    old, new = (Content.objects.defer("lineage").get(pk=key) for key in (old_id, new_id))
+    if old.reader != new.reader and not old.has_pixels_of(new) and _look_the_same(old, new):
+        old.fingerprint = new.fingerprint
+        old.save(update_fields=["fingerprint"])
+    if old.has_pixels_of(new):
+        Content.objects.filter(Q(pk=old_id) | Q(successor=old_id)).update(successor=new_id)
+        Content.objects.filter(pk=new_id).update(successor=None)
+
+
+def _look_the_same(old: Content, new: Content) -> bool:
+    """For a file that was replaced before an upgrade could read it again."""
+    previews = Preview.objects.filter(pk__in=[old.pk, new.pk], picture__is_cover=False)
+    images = [open_preview(bytes(preview.jpeg), "RGB").reduce(_PREVIEW_REDUCTION) for preview in previews]
+    if len(images) < 2 or (old.width, old.height, images[0].size) != (new.width, new.height, images[1].size):
+        return False
+    return bool(np.abs(np.asarray(images[0], int) - np.asarray(images[1], int)).max() <= _PREVIEW_TOLERANCE)
+
+
+def _join_twins(assets: Collection[Asset], content_ids: Collection[int]) -> set[int]:
+    """One more asset changes nothing in a family, so it takes its twins' standing, with no rebuild.
+
+    Gives the contents for which that could be done.
+    """
+    twins = Asset.objects.filter(content=OuterRef("pk")).exclude(standing=Standing.PENDING)
+    in_families = Content.objects.filter(pk__in=content_ids, family__isnull=False)
+    found = in_families.values_list("pk", Subquery(twins.values("standing")[:1]))
+    standings = {key: standing for key, standing in found if standing}
+    if standings:
+        joining = Asset.objects.filter(pk__in=[a.pk for a in assets if a.content_id in standings])
+        for key, standing in standings.items():
+            joining.filter(content=key).update(standing=standing)
+        announce(signals.analysed, joining)
+        review_cases_around(list(standings))
+    return set(standings)
