@@ -1,6 +1,6 @@
 """Assets point at contents, contents have pictures, matches join those, and families follow from matches."""
 
-from .cases import Case, Exhibit, Flag, FlagEvent, Notice, Report
+from .cases import Case, CaseEvent, DeletedAsset, Exhibit, Flag, FlagEvent, FlagUpdate, Notice, Report, Work
 from .corrections import Correction
 from .index import Descriptor, Generation, SnapshotPart, StoredFeatures
 from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
@@ -14,13 +14,16 @@ __all__ = [
     "Alias",
     "Asset",
     "Case",
+    "CaseEvent",
     "Content",
     "Correction",
+    "DeletedAsset",
     "Descriptor",
     "Exhibit",
     "Family",
     "Flag",
     "FlagEvent",
+    "FlagUpdate",
     "Generation",
     "Job",
     "Match",
@@ -34,6 +37,7 @@ __all__ = [
     "Standing",
     "StoredFeatures",
     "Submission",
+    "Work",
     "WorkerHeartbeat",
     "WriteLock",
     "afresh",

@@ -2,12 +2,14 @@
 
 from django.db.models import Exists, OuterRef, Q
 
+from .cases import Work
 from .library import Asset, Content
 
 
 def is_held() -> Q:
-    """An asset holds the content."""
-    return Q(Exists(Asset.objects.filter(content=OuterRef("pk"))))
+    """An asset holds the content, or an open case protects it. New pictures are matched against these."""
+    protected = Work.objects.in_force().filter(digest=OuterRef("digest"))
+    return Q(Exists(Asset.objects.filter(content=OuterRef("pk")))) | Q(Exists(protected))
 
 
 def is_kept() -> Q:

@@ -11,7 +11,18 @@ from django.utils.translation import gettext as _
 
 from ..engine.core.versions import READER_VERSION
 from ..engine.media.files import digest_of
-from ..models import Asset, Case, Content, Descriptor, Family, Generation, Picture, SnapshotPart, Standing
+from ..models import (
+    Asset,
+    Case,
+    Content,
+    Descriptor,
+    Family,
+    FlagUpdate,
+    Generation,
+    Picture,
+    SnapshotPart,
+    Standing,
+)
 from ..models.chunks import change_in_chunks, in_chunks
 from ..models.library import ContentQuerySet
 from ..models.retention import is_kept
@@ -37,9 +48,11 @@ def repair(*, dry_run: bool, hashes: bool) -> Iterator[tuple[str, int]]:
         yield name, rows.count()
         if not dry_run:
             change_in_chunks(rows, cure)
-    if not dry_run:  # Flags follow from the forests, and a rebuild brings them into step.
-        protected = Content.objects.filter(assets__case__in=Case.objects.filter(closed_at=None))
-        change_in_chunks(protected, _place_again)
+    if not dry_run:  # Flags follow from the forests, so they are simply brought into step.
+        open_cases = Case.objects.filter(closed_at=None)
+        change_in_chunks(
+            open_cases, lambda cases: FlagUpdate.objects.request(cases.values_list("pk", flat=True))
+        )
 
 
 def _problems(hashes: bool) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.core.files.storage import FileSystemStorage
 
-from ..models import MOST_CRASHES, Asset, Content, Standing, afresh, exclusively
+from ..models import MOST_CRASHES, Asset, Content, FlagUpdate, Standing, afresh, exclusively
 from ..models.chunks import change_in_chunks, in_chunks
 from ..sources import FieldSource, field_sources, sources
 from ..sources.files import StoredFile
@@ -35,7 +35,7 @@ class Difference:
 
 def retry_failures() -> None:
     """Not those that kill workers, which would kill the scan."""
-    for model in (Asset, Content):
+    for model in (Asset, Content, FlagUpdate):
         retried = model.objects.failing().filter(claims__lt=MOST_CRASHES)
         change_in_chunks(retried, lambda rows: rows.update(**afresh()))
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Min, Q, QuerySet
 
-from ..models import Asset, Content, Generation, Notice, Standing, WorkerHeartbeat, afresh
+from ..models import Asset, Content, FlagUpdate, Generation, Notice, Standing, WorkerHeartbeat, afresh
 from ..models.chunks import change_in_chunks
 from ..models.jobs import failing
 from ..models.library import AssetQuerySet
@@ -56,7 +56,12 @@ def has_work_for(role: Role) -> bool:
     contents = Content.objects.unfinished().available()
     if role == Role.GPU:
         return contents.filter(matching).exists()
-    return contents.exclude(matching).exists() or Asset.objects.unfinished().available().exists()
+    waiting = (
+        contents.exclude(matching),
+        Asset.objects.unfinished().available(),
+        FlagUpdate.objects.available(),
+    )
+    return any(rows.exists() for rows in waiting)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Health:
     workers: list[WorkerHeartbeat]
     upgrading: bool
     undelivered: int  # notices that have failed twice or more
+    stale_cases: int  # whose flags have twice or more failed to be brought up to date
 
     @classmethod
     def now(cls) -> "Health":
@@ -74,7 +80,8 @@ class Health:
             next_version = ahead.values_list("version", flat=True).first()
             is_matched = next_version in (None, wanted.wanted_version)
             upgrading = not (wanted.serving and is_matched) or wanted.unread_to > 0
-        return cls(list(WorkerHeartbeat.objects.all()), upgrading, Notice.objects.failing().count())
+        failures = Notice.objects.failing().count(), FlagUpdate.objects.failing().count()
+        return cls(list(WorkerHeartbeat.objects.all()), upgrading, *failures)
 
     @property
     def has_worker(self) -> bool:

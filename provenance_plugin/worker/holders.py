@@ -10,6 +10,7 @@ from .. import signals
 from ..engine.core.versions import READER_VERSION
 from ..engine.media.preview import open_preview
 from ..models import Asset, Content, Match, Picture, Preview, Standing
+from ..services.cases.changes import follow_files
 from ..services.cases.flags import review_cases_around
 from .standings import announce
 
@@ -33,11 +34,12 @@ def follow_holders(former: Mapping[Asset, int | None], *, urgent: bool) -> None:
     """`former` has the content that each asset had before it was read."""
     moved = {asset: before for asset, before in former.items() if asset.content_id != before}
     _catch_up({asset.content_id for asset in former if asset.content_id}, urgent=urgent)
-    if not moved:
-        return
     for asset, before in moved.items():
         if before and asset.content_id:
             _note_succession(before, asset.content_id)
+    follow_files({asset.pk: before for asset, before in former.items()})
+    if not moved:
+        return
     gained = {asset.content_id for asset in moved if asset.content_id}
     lost = {before for before in moved.values() if before}
     Content.objects.filter(pk__in=lost | (gained - _join_twins(moved, gained))).place_again(urgent=urgent)

@@ -17,8 +17,9 @@ from ..engine.core.records import Digest, Picture
 from ..engine.core.versions import READER_VERSION
 from ..engine.media.files import digest_of
 from ..engine.stages import Engine
-from ..models import Asset, Case, Content, Standing, afresh, exclusively
+from ..models import Asset, Content, Standing, afresh, exclusively
 from ..queue.leases import Lease
+from ..services.cases.changes import is_in_a_case
 from ..services.cases.flags import withdraw_flags_of
 from ..sources import Located, locate, sources
 from ..sources.files import is_named_as_something_else
@@ -144,7 +145,7 @@ def _forget(asset: Asset, row_remains: bool) -> None:
     withdraw_flags_of(asset)
     asset.content_id = None
     row = Asset.objects.filter(pk=asset.pk)
-    if row_remains and Case.objects.filter(subject=asset).exists():  # Protection awaits its next file.
+    if row_remains and is_in_a_case(asset):
         emptied = {"standing": Standing.NOT_A_PICTURE, "content": None, "name": "", "stamp": ""}
         row.update(state=Asset.State.READ, reader=READER_VERSION, **emptied, **afresh())
     else:

@@ -23,6 +23,7 @@ from ..models import Asset, Content, Generation, Query, WorkerHeartbeat, exclusi
 from ..queue.dispatch import Role
 from ..queue.leases import J, Lease, leased
 from ..queue.query_rows import drop_expired
+from .cases import update_cases
 from .ingest import read_assets
 from .library import DatabaseLibrary
 from .match import MATCHED_AT_ONCE, match_contents
@@ -86,10 +87,11 @@ class Worker:
     def _agenda(self) -> list[_Turn]:
         """People who are waiting, then uploads, then long files, then the backlog, then an upgrade."""
         search = Role.GPU, partial(self._search, Query.objects.unfinished(), 1, answer_query)
+        flags = Role.CPU, update_cases
         new, recheck, read_parts, match, match_parts, place = self._stages(urgent=True)
         missing = Asset.objects.filter(state=Asset.State.MISSING).order_by("available_at")
         return [
-            *(_Turn([work], _UPLOADS_PATIENCE) for work in (search, new, recheck, match, place)),
+            *(_Turn([work], _UPLOADS_PATIENCE) for work in (search, flags, new, recheck, match, place)),
             _Turn([match_parts, read_parts], _UPLOADS_PATIENCE),
             # Earlier stages go first, so that a scan searches a full index and rebuilds each family once.
             _Turn(self._stages(urgent=False), _BACKLOG_PATIENCE),

@@ -11,7 +11,7 @@ from ...engine.core.errors import ProvenanceError
 from ...engine.core.records import MethodName
 from ...engine.core.versions import READER_VERSION
 from ...engine.runtime.memory import tune_process
-from ...models import Asset, Content, Generation
+from ...models import Asset, Content, FlagUpdate, Generation
 from ...queue.dispatch import has_broker, wake_workers
 from ...queue.scan import differences, retry_failures
 from ...queue.status import Health, count_assets
@@ -85,6 +85,7 @@ def _steps_left() -> int:
         3 * Asset.objects.in_progress().count()
         + contents.filter(stage__in=Content.UNMATCHED).count()
         + contents.count()
+        + FlagUpdate.objects.in_progress().count()
     )
 
 

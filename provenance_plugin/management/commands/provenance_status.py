@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 from django.utils.timesince import timesince
 
-from ...models import Asset, Family, Notice, Standing
+from ...models import Asset, Family, FlagUpdate, Notice, Standing
 from ...queue.status import Health, count_assets, failing_assets, pending_since
 
 _FAILURES_IN_JSON = 100
@@ -39,8 +39,8 @@ class Command(BaseCommand):
             raise CommandError(f"A file has been pending for {waited:.0f} s.", returncode=_CRITICAL)
         if counts["missing"]:
             raise CommandError("Some files are missing from their storage.", returncode=_WARNING)
-        if counts["failing"] or health.undelivered:
-            raise CommandError("Some files or notifications keep failing.", returncode=_WARNING)
+        if counts["failing"] or health.undelivered or health.stale_cases:
+            raise CommandError("Some files, cases or notifications keep failing.", returncode=_WARNING)
 
     def _print_json(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
         workers = [
@@ -62,6 +62,7 @@ class Command(BaseCommand):
             "oldest_pending_seconds": waited,
             "upgrading": health.upgrading,
             "undelivered_notifications": health.undelivered,
+            "failing_cases": health.stale_cases,
             "workers": workers,
             "failures": failures,
         }
@@ -79,6 +80,8 @@ class Command(BaseCommand):
         ] or [("device", "none, as no worker or scan has run yet")]
         reasons = Notice.objects.failing().values_list("reason", flat=True).distinct()
         lines += [("notices", f"undelivered: {reason}") for reason in reasons]
+        reasons = FlagUpdate.objects.failing().values_list("reason", flat=True).distinct()
+        lines += [("cases", f"flags out of date: {reason}") for reason in reasons]
         for label, value in lines:
             self.stdout.write(f"{label + ':':9} {value}")
         for asset, reason in _troubles(skipped=True):

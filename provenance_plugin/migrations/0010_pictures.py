@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("provenance_plugin", "0006_query_parts")]
+    dependencies = [("provenance_plugin", "0009_drop_event_sentences")]
 
     operations = [
         migrations.CreateModel(
