@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("provenance_plugin", "0009_drop_event_sentences")]
+    dependencies = [("provenance_plugin", "0011_group_corrections")]
 
     operations = [
         migrations.CreateModel(

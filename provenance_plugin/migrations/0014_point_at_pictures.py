@@ -6,7 +6,7 @@ _PICTURE = "provenance_plugin.picture"
 
 
 class Migration(migrations.Migration):
-    dependencies = [("provenance_plugin", "0011_whole_pictures")]
+    dependencies = [("provenance_plugin", "0013_whole_pictures")]
 
     operations = [
         migrations.AddIndex(

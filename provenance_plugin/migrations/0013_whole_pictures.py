@@ -47,6 +47,6 @@ def name_generations(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     atomic = False
-    dependencies = [("provenance_plugin", "0010_pictures")]
+    dependencies = [("provenance_plugin", "0012_pictures")]
 
     operations = [migrations.RunPython(add_pictures), migrations.RunPython(name_generations)]
