@@ -8,8 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from ..engine.core.kinship import Kinship
-from ..models import Case, Flag, FlagEvent
-from ..models.cases import CaseEvent
+from ..models import Case, CaseEvent, Flag, FlagEvent
 from .wording import place_in_words
 
 Facts = Mapping[str, Any]

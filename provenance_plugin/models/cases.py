@@ -16,11 +16,12 @@ from django.utils.translation import gettext_lazy as _
 
 from ..conf import config
 from ..engine.core.kinship import Kinship
+from .base import PrimaryModel, PrimaryQuerySet
 from .jobs import Job, JobQuerySet
 from .library import Asset
 
 
-class Exhibit(models.Model):
+class Exhibit(PrimaryModel):
     """A picture from outside the library, which `sources.ExhibitSource` has analysed like any other."""
 
     name = models.CharField(max_length=255)
@@ -33,7 +34,7 @@ class Exhibit(models.Model):
         return self.name
 
 
-class Case(models.Model):
+class Case(PrimaryModel):
     class Kind(models.TextChoices):
         PROTECTED = "protected", _("Protected asset")
         REFERENCE = "reference", _("Protected reference picture")
@@ -67,12 +68,12 @@ class Case(models.Model):
         return f"Case {self.pk}"
 
 
-class WorkQuerySet(models.QuerySet["Work"]):
+class WorkQuerySet(PrimaryQuerySet["Work"]):
     def in_force(self) -> Self:
         return self.filter(case__closed_at=None)
 
 
-class Work(models.Model):
+class Work(PrimaryModel):
     """A picture that a case protects, and the asset that held it then.
 
     While the case is open, the library keeps the picture's analysis and preview, with or without an asset.
@@ -108,7 +109,7 @@ class Work(models.Model):
         )
 
 
-class Flag(models.Model):
+class Flag(PrimaryModel):
     """One file that may be a copy or a use of one work. A decision is about that pair of pictures."""
 
     class Outcome(models.TextChoices):
@@ -164,7 +165,7 @@ class Flag(models.Model):
         return holder.licensee, holder.licence_ends
 
 
-class Event(models.Model):
+class Event(PrimaryModel):
     """A line of history, which `display.cases` puts into words."""
 
     at = models.DateTimeField(auto_now_add=True)
@@ -221,7 +222,7 @@ class CaseEvent(Event):
     case = models.ForeignKey(Case, models.CASCADE, related_name="events")
 
 
-class Report(models.Model):
+class Report(PrimaryModel):
     """A flag's evidence as it stood when it was decided."""
 
     flag = models.ForeignKey(Flag, models.CASCADE, related_name="reports")
@@ -239,7 +240,7 @@ class Report(models.Model):
         return f"Report {self.pk}"
 
 
-class DeletedAsset(models.Model):
+class DeletedAsset(PrimaryModel):
     """Who could see an asset when its row was deleted, after which the host can no longer be asked."""
 
     key = models.BigIntegerField(primary_key=True)

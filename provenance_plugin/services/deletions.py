@@ -16,8 +16,7 @@ from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from ..models import Asset, Case, Flag, Report
-from ..models.cases import DeletedAsset, Work
+from ..models import Asset, Case, Correction, DeletedAsset, Flag, Report, Work
 from ..models.chunks import in_chunks
 from ..permissions import CORRECT, DECIDE
 from ..sources import locate, sources_of
@@ -42,14 +41,16 @@ def shown_after_deletion(asset_ids: Collection[int], visibility: AssetVisibility
 
 
 def on_record() -> Q:
-    """The assets that a case, a flag or a frozen report names."""
+    """The assets that a case, a flag, a frozen report or a correction names."""
     asset = OuterRef("pk")
     return Q(
         Exists(Flag.objects.filter(asset=asset))
         | Exists(Flag.objects.filter(work=asset))
         | Exists(Work.objects.filter(asset=asset))
         | Exists(Case.objects.filter(subject=asset))
-        | Exists(Report.assets.through.objects.filter(asset=asset))
+        | Exists(Report.objects.filter(assets=asset))
+        | Exists(Correction.objects.filter(a_asset=asset))
+        | Exists(Correction.objects.filter(b_asset=asset))
     )
 
 

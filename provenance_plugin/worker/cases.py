@@ -1,6 +1,6 @@
 """The worker's share of copyright work."""
 
-from ..models.cases import FlagUpdate
+from ..models import FlagUpdate
 from ..queue.leases import leased
 from ..services.cases.flags import update_flags
 from ..services.cases.licences import reopen_some_expired

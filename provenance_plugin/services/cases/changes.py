@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...models import Asset, Content, Flag
-from ...models.cases import CaseEvent, Work
+from ...models import Asset, CaseEvent, Content, Flag, Work
 from ..deletions import on_record
 from .flags import request_updates
 

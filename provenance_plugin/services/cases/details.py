@@ -7,8 +7,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 
 from ...engine.core.errors import ProvenanceError
-from ...models import Case, exclusively, name_of
-from ...models.cases import CaseEvent
+from ...models import Case, CaseEvent, exclusively, name_of
 
 Details = Mapping[str, Any]  # by the name of a case's field
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from ...engine.core.kinship import Kinship, ancestors_of, chain_between, head_of, kinship
 from ...engine.core.records import Caveat, Digest
-from ...models import Asset, Case, Content, Standing
-from ...models.cases import Work
+from ...models import Asset, Case, Content, Standing, Work
 from ...sources import EXHIBITS
 from ..forests import family_of, neighbours_of
 

@@ -18,8 +18,19 @@ from django.utils import timezone
 from ... import signals
 from ...conf import config
 from ...engine.core.records import Digest
-from ...models import Asset, Case, Content, Flag, FlagEvent, Notice, Standing, exclusively
-from ...models.cases import CaseEvent, FlagUpdate, Work
+from ...models import (
+    Asset,
+    Case,
+    CaseEvent,
+    Content,
+    Flag,
+    FlagEvent,
+    FlagUpdate,
+    Notice,
+    Standing,
+    Work,
+    exclusively,
+)
 from ...queue.dispatch import wake_workers
 from .findings import Finder, Finding, Findings
 from .merge import merge_duplicates
@@ -48,7 +59,6 @@ def review_cases_around(content_ids: Collection[int]) -> None:
     )
     ids = list(Case.objects.filter(pk__in=involved, closed_at=None).values_list("pk", flat=True))
     request_updates(ids)
-    transaction.on_commit(lambda: update_now(ids), router.db_for_write(FlagUpdate))
 
 
 def withdraw_flags_of(asset: Asset) -> None:

@@ -4,8 +4,7 @@ from datetime import date
 
 from django.db.models import F, Q, QuerySet
 
-from ...models import Case, Flag, FlagEvent, exclusively
-from ...models.cases import CaseEvent
+from ...models import Case, CaseEvent, Flag, FlagEvent, exclusively
 from .flags import FLAGS_AT_ONCE, REOPENED
 
 

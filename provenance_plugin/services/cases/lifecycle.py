@@ -10,8 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ...engine.core.errors import ProvenanceError
-from ...models import Asset, Case, Content, Exhibit, Flag, exclusively, name_of
-from ...models.cases import CaseEvent, Work
+from ...models import Asset, Case, CaseEvent, Content, Exhibit, Flag, Work, exclusively, name_of
 from ...models.chunks import in_chunks
 from ...queue.dispatch import wake_workers
 from ...sources import EXHIBITS

@@ -5,8 +5,7 @@ from django.utils import timezone
 
 from ...engine.core.kinship import head_of
 from ...engine.core.records import Digest
-from ...models import Case, Content, Flag, exclusively
-from ...models.cases import CaseEvent, FlagUpdate, Work
+from ...models import Case, CaseEvent, Content, Flag, FlagUpdate, Work, exclusively
 from ..forests import family_of
 
 # Cases that differ in any of these are separate claims to the work, and each keeps its own flags.

@@ -2,8 +2,7 @@
 
 from enum import StrEnum
 
-from ...models import Case, Standing
-from ...models.cases import FlagUpdate
+from ...models import Case, FlagUpdate, Standing
 from ..forests import family_of
 from ..visibility import AssetVisibility, Visible
 from .visibility import VisibleCase

@@ -12,8 +12,7 @@ from django.utils.translation import gettext as _
 
 from ...display.wording import DELETED
 from ...engine.core.records import Digest
-from ...models import Asset, Case, Content, Flag
-from ...models.cases import Work
+from ...models import Asset, Case, Content, Flag, Work
 from ..deletions import shown_after_deletion
 from ..visibility import AssetVisibility, Visible
 

@@ -9,8 +9,7 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from ....models import Case, Exhibit, Flag, Preview
-from ....models.cases import Work
+from ....models import Case, Exhibit, Flag, Preview, Work
 from ....models.chunks import in_chunks
 from ....services.cases import details, lifecycle, outlook
 from ....services.cases.queue import flags_in
