@@ -27,8 +27,8 @@ class CollectionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @admin.register(Picture)
 class PictureAdmin(LineageAdminMixin, admin.ModelAdmin):  # type: ignore[type-arg]
-    list_display = ["title", "collection", "credit", "rights_holder", "added_at"]
-    list_filter = ["collection"]
+    list_display = ["title", "collection", "credit", "rights_holder"]
+    list_filter = ["collection", "added_at"]
     list_select_related = ["collection"]
     list_per_page = 50
     search_fields = ["title", "credit", "rights_holder"]

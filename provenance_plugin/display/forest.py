@@ -114,7 +114,7 @@ class _Drawing:
             edits=edits_in_words(place.edits),
             confidence="" if place.lacks_original else confidence_in_words(place),
             doubtful=doubtful and not place.lacks_original,
-            notes=list(self._notes(place)),
+            notes=[*self._notes(place), *self._stack_notes(digest)],
             donors=self.first_cards([part.donor for part in place.components]),
             composites=self.first_cards(self.composites[digest]),
         )
@@ -136,6 +136,11 @@ class _Drawing:
             yield replace(
                 card, sameness=sameness, credit_changes=changes[0] if changes and all(changes) else ""
             )
+
+    def _stack_notes(self, digest: Digest) -> Iterator[str]:
+        places = [self.placements[card.digest] for card in self.stacks[digest][1:]]
+        if any(place.stand_in and not place.follows_stand_in for place in places):
+            yield _("Nothing shows which file of this stack came first.")
 
     def _notes(self, place: Placement) -> Iterator[str]:
         if place.caveat:

@@ -1,8 +1,10 @@
 from django.db import models
 from django.utils import timezone
 
+from .base import PrimaryModel
 
-class Submission(models.Model):
+
+class Submission(PrimaryModel):
     """The last form that was sent from one rendering of a page. It is kept for minutes, to spot a repeat."""
 
     page = models.CharField(max_length=64, primary_key=True)  # a digest of the page's CSRF token

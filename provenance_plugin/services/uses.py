@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..engine.core.kinship import head_of
 from ..engine.core.records import Component, Digest, Placement
-from .forests import family_of, neighbours_of
+from .forests import family_of, users_of
 from .visibility import AssetVisibility, Visible
 
 
@@ -36,7 +36,7 @@ def uses_of(visible: Visible, visibility: AssetVisibility) -> list[Use]:
         return []
     tree = {digest for digest, place in placements.items() if place.root == placements[own].root}
     twins = {digest for digest in tree if head_of(digest, placements) == head_of(own, placements)}
-    hosts = neighbours_of(family) | placements
+    hosts = users_of(family).placements()
     places = {digest: places_of(place, tree, twins) for digest, place in hosts.items() if digest not in tree}
     places = {digest: parts for digest, parts in places.items() if parts}
     holders = visibility.holders([*places, *(part.donor for parts in places.values() for part in parts)])

@@ -35,6 +35,7 @@ def test_a_stack_shows_every_credit_however_deep_it_is_and_blames_none():
     cards = {"a": [card(f"copy {n}", "An agency") for n in range(50)], "b": [card("ours", "The archive")]}
     page = drawn({"a": ROOT, "b": TWIN, "c": CHILD}, cards | {"c": [card("mirror", "The archive")]})
     assert "<details open>" in page
+    assert "Nothing shows which file of this stack came first." in page
     assert "By An agency" in page
     assert page.count("By The archive") == 2
     assert "changed" not in page

@@ -131,8 +131,11 @@
     fit(SMALLEST_LEGIBLE_SCALE);
     if (scale() > SMALLEST_LEGIBLE_SCALE) return;
     const node = start();
-    const x = Math.min(MARGIN, viewport.clientWidth / 2 - scale() * (node.x + CARD / 2));
-    view.call(panning.transform, zoomIdentity.translate(x, viewport.clientHeight / 2 - scale() * node.y).scale(scale()));
+    const x = Math.min(MARGIN, viewport.clientWidth / 2 - scale() * (node.x + CARD - COLUMN / 2));
+    // On a small screen, only the top of the viewport is in the window.
+    const inWindow = Math.min(viewport.clientHeight, innerHeight - viewport.getBoundingClientRect().top);
+    const y = Math.max(inWindow, scale() * node.height + MARGIN) / 2 - scale() * node.y;
+    view.call(panning.transform, zoomIdentity.translate(x, y).scale(scale()));
   }
 
   // Keeps the file that was acted on where it is, so that the eye does not lose it.

@@ -26,6 +26,7 @@ _LABELS = {
     "credit": gettext_lazy("Credit"),
     "rights_holder": gettext_lazy("Rights holder"),
     "licence_note": gettext_lazy("Licence note"),
+    "licensee": gettext_lazy("Licensee"),
     "found_where": gettext_lazy("Where it was found"),
 }
 

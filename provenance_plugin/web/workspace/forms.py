@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from ...engine.core.records import CorrectionKind
 
@@ -10,7 +11,10 @@ def _short_text() -> forms.Textarea:
 
 
 class SearchForm(forms.Form):
-    picture = forms.FileField(help_text="It is compared with the library, and then discarded.")
+    picture = forms.FileField(
+        label=_("Picture"),
+        help_text=_("A picture, page, PDF or video. It is compared with the library, and then discarded."),
+    )
 
 
 class CorrectionForm(forms.Form):

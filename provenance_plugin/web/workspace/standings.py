@@ -10,7 +10,7 @@ from .request import WorkspaceRequest
 
 
 def standing_in_words(asset: Asset, *, with_reason: bool) -> str:
-    standing = str(asset.shown_standing.label)
+    standing = _("Missing") if asset.is_missing else str(asset.shown_standing.label)
     return f"{standing}: {reason}" if with_reason and (reason := _reason(asset)) else standing
 
 

@@ -1,15 +1,16 @@
 from dataclasses import replace
 from typing import Any
 
+from django import forms
 from django.db.models import Max
-from django.http import HttpResponse, JsonResponse
+from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from ....display.wording import encoding_in_words, size_in_words
 from ....engine.core.declarations import resolve
 from ....engine.core.records import Declaration
-from ....models import Asset, Content, Correction, Preview, Standing
+from ....models import Asset, Content, Correction, Picture, Preview, Standing
 from ....models.library import AssetQuerySet
 from ....services.cases.visibility import visible_flags
 from ....services.compare import compare
@@ -27,6 +28,11 @@ from ..use_cards import use_cards
 _SEARCHED_AT_ONCE = 100_000  # ids, as no index finds a part of a name
 _MOST_LISTED = 50
 _MOST_REFRESHED = 300  # as in standings.js
+
+
+class _Place(forms.Form):
+    page = forms.IntegerField(required=False)
+    seconds = forms.FloatField(required=False)
 
 
 def asset_list(workspace: WorkspaceRequest) -> HttpResponse:
@@ -125,8 +131,16 @@ def panel(workspace: WorkspaceRequest, key: int) -> HttpResponse:
 
 
 def preview(workspace: WorkspaceRequest, key: int) -> HttpResponse:
-    jpeg = get_object_or_404(Preview, pk=workspace.asset(key).asset.content_id or 0).jpeg
-    return HttpResponse(bytes(jpeg), content_type="image/jpeg")
+    """Of the whole file, or of the page or second that the query names."""
+    content, place = workspace.asset(key).asset.content_id or 0, _Place(workspace.request.GET)
+    if not place.is_valid():
+        raise Http404("No such page or second.")
+    if place.has_changed():
+        pictures = Picture.objects.filter(content=content, region__isnull=True, **place.cleaned_data)
+        previews = Preview.objects.filter(picture__in=pictures)
+    else:
+        previews = Preview.objects.filter(pk=content)
+    return HttpResponse(bytes(get_object_or_404(previews[:1]).jpeg), content_type="image/jpeg")
 
 
 def choose_two(workspace: WorkspaceRequest, ticked: list[Visible]) -> HttpResponse:

@@ -63,13 +63,13 @@ def status(workspace: WorkspaceRequest) -> HttpResponse:
         "pending": (_("pending"), Asset.objects.standing(Standing.PENDING)),
         "skipped": (_("skipped"), Asset.objects.standing(Standing.SKIPPED)),
         "failing": (_("failing"), progress.failing_assets()),
+        "missing": (_("missing"), Asset.objects.missing()),
         "passed_over": (_("passed over"), Asset.objects.standing(Standing.NOT_A_PICTURE)),
     }
     counts = progress.count_unanalysed(at_most=_COUNTED)
-    counts["passed_over"] = lists["passed_over"][1][:_COUNTED].count()
     shown = workspace.request.GET.get("show", "")
     if shown not in lists:
-        shown = next((name for name in ("failing", "skipped") if counts[name]), "pending")
+        shown = next((name for name in ("failing", "missing", "skipped") if counts[name]), "pending")
     page = workspace.paged(lists[shown][1].select_related("content"), workspace.visibility.among)
     return workspace.page(
         "status",
