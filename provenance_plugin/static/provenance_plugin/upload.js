@@ -56,7 +56,8 @@
 
   window.addEventListener("submit", (event) => {
     const form = event.target;
-    if (event.defaultPrevented || form.enctype !== "multipart/form-data" || !form.closest(REGION)) return;
+    const hasFiles = [...form.querySelectorAll("input[type=file]")].some((input) => input.files.length);
+    if (event.defaultPrevented || !hasFiles || !form.closest(REGION)) return;
     event.preventDefault();
     if (!form.hasAttribute("aria-busy")) send(form, event.submitter);
   });

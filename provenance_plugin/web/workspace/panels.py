@@ -71,14 +71,15 @@ def render_panel(workspace: WorkspaceRequest, asset: Asset) -> SafeString:
     abridged = False
     if (content := asset.content) and asset.shown_standing != Standing.PENDING:
         trees, abridged = forest_of(workspace, family_of(content), asset.pk, content.digest)
-        if asset.standing == Standing.ALONE and not (trees and trees[0][0].composites):
-            trees = []
+    has_uses = any(node.current and (node.donors or node.composites) for tree in trees for node in tree)
+    if asset.standing == Standing.ALONE and not has_uses:
+        trees = []
     return workspace.fragment(
         "panel",
         asset=asset,
         field=field_name_of(asset.source),
         trees=trees,
         abridged=abridged,
-        has_uses=any(node.current and (node.donors or node.composites) for tree in trees for node in tree),
+        has_uses=has_uses,
         compare_url=workspace.url("asset_compare"),
     )
