@@ -5,9 +5,10 @@ from typing import Any, Self
 from django.db import models
 
 from ..engine.core.records import CorrectionKind, CorrectionRule
+from .base import PrimaryModel, PrimaryQuerySet
 
 
-class CorrectionQuerySet(models.QuerySet["Correction"]):
+class CorrectionQuerySet(PrimaryQuerySet["Correction"]):
     def in_force_on(self, digests: Any) -> Self:
         """Those that name any of these files and are not undone. One whose other file is gone has lapsed."""
         return self.filter(models.Q(a__in=digests) | models.Q(b__in=digests), undone_at=None)
@@ -16,7 +17,7 @@ class CorrectionQuerySet(models.QuerySet["Correction"]):
         return self.filter(models.Q(pk__in=action_ids) | models.Q(part_of__in=action_ids))
 
 
-class Correction(models.Model):
+class Correction(PrimaryModel):
     """A stored `CorrectionRule`. It names files by digest, so it outlives rebuilds and new weights.
 
     One action can name many files. It is then stored as a row for each pair, and undone as a whole.
