@@ -4,7 +4,10 @@
 {
   function align(overlay) {
     const [lower, upper] = overlay.querySelectorAll("img");
-    if (!overlay.dataset.alignment) return;
+    if (overlay.dataset.shared) {
+      const corners = overlay.dataset.shared.split(" ").map((point) => point.split(",").map((share) => `${100 * share}%`).join(" "));
+      overlay.style.setProperty("--pv-shared", `polygon(${corners})`);
+    }
     // The stored homography is between unit squares, and both pictures are drawn at the first one's size.
     const [a, b, c, d, e, f, g, h, i] = overlay.dataset.alignment.split(",").map(Number);
     new ResizeObserver(() => {
@@ -19,20 +22,17 @@
     const buttons = viewer.querySelectorAll("[data-show]");
     const swipe = viewer.querySelector(".pv-swipe");
 
-    function show(mode) {
+    function show(chosen) {
+      const { show: mode, hint = "", hintFirst } = chosen.dataset;
       const showsFirst = mode === "flip" && viewer.dataset.mode === "flip" && !viewer.classList.contains("pv-first");
       viewer.classList.toggle("pv-first", showsFirst);
       viewer.dataset.mode = mode;
-      buttons.forEach((button) => button.setAttribute("aria-pressed", button.dataset.show === mode));
-      viewer.querySelector(".pv-showing").textContent = {
-        flip: `Showing the ${showsFirst ? "first" : "second"}; flip again for the other.`,
-        swipe: "The first is on the left.",
-        difference: "Black is where they agree.",
-      }[mode];
+      buttons.forEach((button) => button.setAttribute("aria-pressed", button === chosen));
+      if (viewer.querySelector(".pv-overlay")) viewer.querySelector(".pv-showing").textContent = showsFirst ? hintFirst : hint;
       if (mode === "swipe") swipe.focus();
     }
 
-    buttons.forEach((button) => button.addEventListener("click", () => show(button.dataset.show)));
+    buttons.forEach((button) => button.addEventListener("click", () => show(button)));
     swipe.addEventListener("input", () => viewer.style.setProperty("--pv-swipe", `${swipe.value}%`));
   }
 
