@@ -5,6 +5,15 @@ class Migration(migrations.Migration):
     dependencies = [("provenance_plugin", "0009_drop_event_sentences")]
 
     operations = [
+        migrations.AlterModelOptions(
+            "correction",
+            {
+                "default_permissions": (),
+                "ordering": ["pk"],
+                "verbose_name": "correction",
+                "verbose_name_plural": "corrections",
+            },
+        ),
         migrations.AddField("correction", "a_moves", models.BooleanField(default=False)),
         migrations.AddField(
             "correction",

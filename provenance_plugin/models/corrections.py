@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from ..engine.core.records import CorrectionKind, CorrectionRule
 from .base import PrimaryModel, PrimaryQuerySet
@@ -45,6 +46,8 @@ class Correction(PrimaryModel):
     class Meta:
         default_permissions = ()
         ordering = ["pk"]
+        verbose_name = _("correction")
+        verbose_name_plural = _("corrections")
 
     def __str__(self) -> str:
         return f"Correction {self.pk}: {self.kind}"

@@ -8,9 +8,10 @@ from .rules import rebuild_around
 
 
 def follow_pixels(content_ids: Collection[int]) -> None:
-    """Call it inside `exclusively`, with every content that has just gained or lost an asset.
+    """Call it inside `exclusively`, with contents that have just gained or lost an asset, or been matched.
 
-    A correction whose bytes nobody holds any more moves to held bytes with the same pixels, if there are any.
+    A correction whose bytes nobody holds any more moves to held bytes with the same pixels. It waits until
+    those are matched, since the old bytes keep their place in the forest until then.
     """
     fingerprints = dict(Content.objects.filter(pk__in=content_ids).values_list("digest", "fingerprint"))
     for end, column in (("a", "a_fingerprint"), ("b", "b_fingerprint")):
@@ -19,7 +20,8 @@ def follow_pixels(content_ids: Collection[int]) -> None:
             corrections.filter(**{end: digest}).update(**{column: fingerprints[digest]})
         with_these_pixels = corrections.filter(**{f"{column}__in": set(fingerprints.values()) - {""}})
         for digest, fingerprint in set(with_these_pixels.values_list(end, column)):
-            heirs = Content.objects.filter(is_held(), fingerprint=fingerprint)
-            if not heirs.filter(digest=digest).exists() and (heir := heirs.order_by("pk").first()):
+            held = Content.objects.filter(is_held(), fingerprint=fingerprint).order_by("pk")
+            heir = held.exclude(stage__in=Content.UNMATCHED).first()
+            if heir and not held.filter(digest=digest).exists():
                 corrections.filter(**{end: digest}).update(**{end: heir.digest})
                 rebuild_around([heir.digest])

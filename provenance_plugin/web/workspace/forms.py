@@ -6,10 +6,6 @@ from django.utils.translation import gettext_lazy as _
 from ...engine.core.records import CorrectionKind
 
 
-def _short_text() -> forms.Textarea:
-    return forms.Textarea({"rows": 3})
-
-
 class SearchForm(forms.Form):
     picture = forms.FileField(
         label=_("Picture"),
@@ -19,20 +15,20 @@ class SearchForm(forms.Form):
 
 class CorrectionForm(forms.Form):
     kind = forms.ChoiceField(
-        label="The chosen file",
+        label=_("The chosen file"),
         widget=forms.RadioSelect,
         choices=[
-            (CorrectionKind.ORIGINAL, "is the original"),
-            (CorrectionKind.PARENT, "is the parent of the others"),
-            (CorrectionKind.TOGETHER, "comes from the same capture as the others"),
-            (CorrectionKind.SEPARATE_SHOTS, "is a separate shot from the others"),
-            (CorrectionKind.UNRELATED, "is unrelated to the others"),
+            (CorrectionKind.ORIGINAL, _("is the original")),
+            (CorrectionKind.PARENT, _("is the parent of the others")),
+            (CorrectionKind.TOGETHER, _("comes from the same capture as the others")),
+            (CorrectionKind.SEPARATE_SHOTS, _("is a separate shot from the others")),
+            (CorrectionKind.UNRELATED, _("is unrelated to the others")),
         ],
     )
-    reason = forms.CharField(label="Why", widget=_short_text())
+    reason = forms.CharField(label=_("Why"), widget=forms.Textarea({"rows": 3}))
 
-    def __init__(self, data: Any, files: int) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, files: int, initial: dict[str, str]) -> None:
+        super().__init__(data, initial=initial)
         if files == 1:
             kind: Any = self.fields["kind"]
-            kind.choices, kind.initial = kind.choices[:1], CorrectionKind.ORIGINAL
+            kind.choices, self.initial["kind"] = kind.choices[:1], CorrectionKind.ORIGINAL

@@ -16,7 +16,7 @@ from ....models import Correction
 from ....services import corrections
 from ....services.visibility import Visible
 from ...pagination import one_or_404
-from ..correction_form import CorrectionForm
+from ..forms import CorrectionForm
 from ..panels import card_of
 from ..request import WorkspaceRequest, as_id
 
