@@ -14,6 +14,7 @@ from django.db import connections, reset_queries
 from ..conf import config
 from ..queue.dispatch import Role
 from ..queue.query_folder import QueryFolder
+from ..signals import resend_lost
 from . import import_engine
 from .notify import channels, retry_deliveries
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .library import DatabaseLibrary
 
 _NOTICE_POLL_SECONDS = 0.5
+_SIGNAL_POLL_SECONDS = 5
 _QUERY_POLL_SECONDS = 0.05
 _RETRY_SECONDS = 2
 _LAST_ROUND_SECONDS = 10  # for which a scan that has ended goes on starting deliveries
@@ -30,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 class Background:
-    """A thread for each channel of notices and, on SQLite, one for the searches that come as files.
+    """A thread for each channel of notices, one for lost signals, and one for searches that come as files.
 
     A worker starts it and leaves it running. A scan uses it as a context, which first makes failed deliveries
     due, and at the end waits for those that are due.
@@ -40,6 +42,7 @@ class Background:
         self._jobs: list[tuple[Callable[[], bool], float]] = []
         if role != Role.GPU:
             self._jobs += [(channel.deliver, _NOTICE_POLL_SECONDS) for channel in channels()]
+            self._jobs.append((resend_lost, _SIGNAL_POLL_SECONDS))
         if role != Role.CPU and (folder := QueryFolder.of_database()):
             self._jobs.append((_FolderSearch(folder).answer_next, _QUERY_POLL_SECONDS))
         self._threads = [
