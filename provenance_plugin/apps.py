@@ -10,7 +10,9 @@ class ProvenanceConfig(AppConfig):
     def ready(self) -> None:
         from . import checks, permissions  # noqa: F401
         from .queue import dispatch, hooks
+        from .services import deletions
 
         hooks.connect()
+        deletions.connect()
         post_migrate.connect(permissions.create_groups, self)
         dispatch.remember_celery_app()

@@ -1,9 +1,11 @@
 import base64
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
 from drf_spectacular.settings import spectacular_settings
 from drf_spectacular.validation import validate_schema
 
@@ -37,15 +39,43 @@ def test_a_pending_asset_has_nulls_and_a_bad_query_gets_400(upload, admin_client
     assert admin_client.get("/api/assets/?before=soon").status_code == 400
 
 
+def test_a_missing_file_is_marked_and_keeps_its_lineage(assets, admin_client, media, run):
+    (media / "crop.jpg").unlink()
+    with suppress(CommandError):
+        run("provenance_scan")
+    found = admin_client.get(f"/api/assets/{assets['crop.jpg'].pk}/").json()
+    assert (found["asset"]["missing"], found["ancestors"][0]["missing"]) == (True, False)
+
+
 def test_a_flag_is_decided_only_at_the_revision_that_was_seen(assets, admin_client):
     case = admin_client.post("/api/cases/", {"asset": assets["master.jpg"].pk}, "application/json").json()
     flag = admin_client.get("/api/flags/", {"case": case["id"], "state": "open"}).json()["results"][0]
-    outcome = {"outcome": "licensed", "revision": flag["revision"]}
+    outcome = {
+        "outcome": "licensed",
+        "revision": flag["revision"],
+        "licensee": "A paper",
+        "note": "Invoice 7",
+    }
     replies = [
         admin_client.post(f"/api/flags/{flag['id']}/decide/", outcome, "application/json") for _ in range(2)
     ]
     assert [reply.status_code for reply in replies] == [200, 409]
     assert (replies[0].json()["outcome"], Report.objects.count()) == ("licensed", 1)
+    event = admin_client.get(f"/api/flags/{flag['id']}/history/").json()[-1]
+    assert (event["kind"], event["facts"]["licensee"], event["note"]) == ("decided", "A paper", "Invoice 7")
+
+
+def test_protecting_again_overwrites_nothing_and_is_in_the_history(assets, admin_client):
+    def protect(**details):
+        body = {"asset": assets["master.jpg"].pk, **details}
+        return admin_client.post("/api/cases/", body, "application/json")
+
+    first = protect(rights_holder="The museum", licence_note="Print only").json()
+    again = protect(rights_holder="Someone else", licensee="A publisher", licence_ends="2999-01-01").json()
+    assert again == first | {"licensee": "A publisher", "licence_ends": "2999-01-01"}
+    event = admin_client.get(f"/api/cases/{first['id']}/history/").json()[-1]
+    assert (event["by"], event["facts"]["declined"]) == ("admin", {"rights_holder": "Someone else"})
+    assert protect(licence_ends="2001-01-01").status_code == 400
 
 
 def test_a_correction_is_made_refused_and_undone(assets, admin_client, drain, export):
@@ -83,7 +113,7 @@ def test_a_search_with_no_worker_is_an_error(assets, admin_client):
 def test_the_schema_is_valid_openapi_and_complete(admin_client, capsys):
     schema = admin_client.get("/api/schema/").json()
     validate_schema(schema)
-    assert len(schema["paths"]) == 13
+    assert len(schema["paths"]) == 15
     assert schema["servers"] == [{"url": "/api"}]
     assert capsys.readouterr().err == ""  # where the generator complains of anything that it had to guess
 

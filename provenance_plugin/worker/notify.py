@@ -85,10 +85,6 @@ def channels() -> list[Channel]:
     return found
 
 
-def deliver_notices() -> bool:
-    return any(channel.deliver() for channel in channels())
-
-
 def retry_deliveries() -> None:
     """Ends the wait of the notices that have failed."""
     for notices in in_chunks(Notice.objects.filter(lease=None, failures__gt=0)):
@@ -178,6 +174,8 @@ def _payload(flag: Flag) -> dict[str, Any]:
             "flag": flag.pk,
             "case": flag.case_id,
             "relation": flag.relation,
+            "second_shot": flag.second_shot,
+            "places": flag.places,
             "withdrawn": flag.withdrawn_at is not None,
             "url": absolute_url("flag_change", flag.pk),
             **{

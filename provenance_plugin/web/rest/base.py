@@ -15,6 +15,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from ...engine.core.errors import Contradiction, NotAnalysed, NoWorker, UnreadablePicture
 from ...permissions import VIEW
+from ...services.cases.lifecycle import NotProtectable
 from ...services.cases.review import StaleFlag
 from ...services.visibility import AssetVisibility
 from ..guards import check_ids
@@ -23,7 +24,14 @@ from . import parsers
 from .serializers import PageQuery, page_of
 
 View = TypeVar("View")
-_STATUSES = {UnreadablePicture: 400, Contradiction: 409, NotAnalysed: 409, StaleFlag: 409, NoWorker: 503}
+_STATUSES = {
+    UnreadablePicture: 400,
+    Contradiction: 409,
+    NotAnalysed: 409,
+    NotProtectable: 409,
+    StaleFlag: 409,
+    NoWorker: 503,
+}
 
 
 class Endpoint(viewsets.ViewSet):

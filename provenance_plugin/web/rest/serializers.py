@@ -1,7 +1,9 @@
 """The shapes of requests and replies. Replies are made from objects that have passed an `AssetVisibility`."""
 
+from datetime import date
 from typing import Any
 
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as fields
@@ -9,7 +11,8 @@ from rest_framework.serializers import Serializer
 
 from ...engine.core.kinship import Kinship
 from ...engine.core.records import CorrectionKind, Relation
-from ...models import Case, Flag, Standing
+from ...models import Case, Flag, FlagEvent, Standing
+from ...models.cases import CaseEvent
 from ...services.cases.queue import STATES
 from ..guards import LARGEST_ID
 
@@ -22,6 +25,28 @@ def _text(**options: Any) -> fields.CharField:
     return fields.CharField(allow_blank=True, default="", **options)
 
 
+class PlaceSerializer(Serializer[Any]):
+    """Where a picture is in a file."""
+
+    page = fields.IntegerField(allow_null=True, help_text="From 1.")
+    seconds = fields.FloatField(allow_null=True, help_text="From the start.")
+    region = fields.ListField(
+        child=fields.FloatField(),
+        allow_null=True,
+        help_text="Left, top, right and bottom, as shares of the still, page or frame.",
+    )
+
+
+class LicenceSerializer(Serializer[Any]):
+    licensee = _text(max_length=255)
+    licence_ends = fields.DateField(allow_null=True, default=None, help_text="Its last day.")
+
+    def validate_licence_ends(self, day: date | None) -> date | None:
+        if day and day < date.today():
+            raise fields.ValidationError(_("This licence has already ended."))
+        return day
+
+
 class AssetSerializer(Serializer[Any]):
     id = fields.IntegerField()
     source = fields.CharField(help_text="app.Model.file_field")  # type: ignore[assignment]
@@ -29,6 +54,9 @@ class AssetSerializer(Serializer[Any]):
     name = fields.CharField(help_text="The file's name in its storage.")
     standing = fields.ChoiceField(Standing.choices, source="shown_standing")
     reason = fields.CharField(source="trouble", help_text="Why it was skipped, or its last try failed.")
+    missing = fields.BooleanField(
+        source="is_missing", help_text="Its file cannot be read now. All that was known of it is kept."
+    )
     family = fields.IntegerField(source="content.family_id", allow_null=True)
     sha256 = fields.CharField(source="content.digest", allow_null=True)
     creator = fields.CharField(source="content.creator", allow_null=True)
@@ -91,16 +119,35 @@ class NewCorrectionSerializer(Serializer[Any]):
 class CaseSerializer(Serializer[Any]):
     id = fields.IntegerField(source="case.pk")
     kind = fields.ChoiceField(Case.Kind.choices, source="case.kind")
-    subject = AssetSerializer(source="subject.asset", allow_null=True)
+    subject = AssetSerializer(
+        source="subject.asset", allow_null=True, help_text="Null once its row is deleted."
+    )
     rights_holder = fields.CharField(source="case.rights_holder")
     licence_note = fields.CharField(source="case.licence_note")
+    licensee = fields.CharField(source="case.licensee")
+    licence_ends = fields.DateField(source="case.licence_ends", allow_null=True)
     found_where = fields.CharField(source="case.found_where")
     found_on = fields.DateField(source="case.found_on", allow_null=True)
     opened_at = fields.DateTimeField(source="case.opened_at")
     closed_at = fields.DateTimeField(source="case.closed_at", allow_null=True)
 
 
-class NewCaseSerializer(Serializer[Any]):
+class CaseEventSerializer(Serializer[Any]):
+    at = fields.DateTimeField()
+    by = fields.CharField(help_text="Empty for what a worker did.")
+    kind = fields.ChoiceField(CaseEvent.Kind.values)
+    facts = fields.DictField(help_text="`changes` gives each edited field's value before and after.")
+
+
+class FlagEventSerializer(Serializer[Any]):
+    at = fields.DateTimeField()
+    by = fields.CharField(help_text="Empty for what a worker did.")
+    kind = fields.ChoiceField(FlagEvent.Kind.values)
+    facts = fields.DictField()
+    note = fields.CharField()
+
+
+class NewCaseSerializer(LicenceSerializer):
     asset = _id()
     rights_holder = _text(max_length=255)
     licence_note = _text()
@@ -112,13 +159,22 @@ class FlagSerializer(Serializer[Any]):
     asset = AssetSerializer(source="flagged.asset", allow_null=True)
     work = AssetSerializer(source="work.asset", allow_null=True)
     relation = fields.ChoiceField(list(Kinship), source="flag.relation")
+    second_shot = fields.BooleanField(
+        source="flag.second_shot", help_text="The files are too poor to tell a copy from a second shot."
+    )
+    places = PlaceSerializer(source="flag.places", many=True, help_text="Where `asset` uses the work.")
+    work_case = fields.IntegerField(
+        source="flag.work_case_id", allow_null=True, help_text="The case that protects the work."
+    )
     outcome = fields.ChoiceField(Flag.Outcome.choices, source="flag.outcome")
+    licensee = fields.CharField(source="flag.licensee", help_text="Of a licence for this use alone.")
+    licence_ends = fields.DateField(source="flag.licence_ends", allow_null=True)
     revision = fields.IntegerField(source="flag.revision")
     raised_at = fields.DateTimeField(source="flag.raised_at")
     withdrawn_at = fields.DateTimeField(source="flag.withdrawn_at", allow_null=True)
 
 
-class OutcomeSerializer(Serializer[Any]):
+class OutcomeSerializer(LicenceSerializer):
     outcome = fields.ChoiceField(Flag.Outcome.choices)
     revision = _id(help_text="The one that you saw. If the flag has changed since, the reply is 409.")
     note = _text()

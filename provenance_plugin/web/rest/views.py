@@ -14,6 +14,7 @@ from ...models import Asset, Case, Correction, Family, Flag, Preview
 from ...permissions import CORRECT, DECIDE
 from ...services import corrections
 from ...services.cases import lifecycle, review
+from ...services.cases.history import history_of, without_hidden_notes
 from ...services.cases.queue import flags_in
 from ...services.cases.visibility import visible_cases, visible_flags
 from ...services.families import visible_families
@@ -121,10 +122,18 @@ class Cases(Endpoint):
 
     @documented(request=shapes.NewCaseSerializer, responses={201: shapes.CaseSerializer})
     def create(self, request: Request) -> Response:
-        """Protects an asset."""
+        """Protects an asset. If its picture has a case, only that one's empty fields are filled."""
         given = valid(shapes.NewCaseSerializer, request.data)
         asset = one_or_404(self.visibility.by_id([given.pop("asset")])).asset
-        return self.retrieve(request, lifecycle.protect([asset], by=request.user, **given)[0].pk, 201)
+        (case,) = lifecycle.protect([asset], by=request.user, visibility=self.visibility, **given)
+        return self.retrieve(request, case.pk, 201)
+
+    @documented(responses=shapes.CaseEventSerializer(many=True))
+    @action(detail=True)
+    def history(self, request: Request, pk: int) -> Response:
+        """The oldest first."""
+        shown = one_or_404(visible_cases([*Case.objects.filter(pk=pk)], self.visibility))
+        return Response(shapes.CaseEventSerializer(shown.case.events.all(), many=True).data)
 
 
 class Flags(Endpoint):
@@ -145,6 +154,14 @@ class Flags(Endpoint):
         """Also freezes its evidence report."""
         shown = one_or_404(visible_flags([*Flag.objects.filter(pk=pk)], self.visibility))
         given = valid(shapes.OutcomeSerializer, request.data)
-        outcome = Flag.Outcome(given["outcome"])
-        review.decide([shown], {pk: given["revision"]}, outcome, self.visibility, request.user, given["note"])
+        seen, outcome = {pk: given.pop("revision")}, Flag.Outcome(given.pop("outcome"))
+        review.decide([shown], seen, outcome, self.visibility, request.user, **given)
         return self.retrieve(request, pk)
+
+    @documented(responses=shapes.FlagEventSerializer(many=True))
+    @action(detail=True)
+    def history(self, request: Request, pk: int) -> Response:
+        """The oldest first."""
+        shown = one_or_404(visible_flags([*Flag.objects.filter(pk=pk)], self.visibility))
+        entries = without_hidden_notes(history_of(shown.flag), self.visibility)
+        return Response(shapes.FlagEventSerializer(entries, many=True).data)
