@@ -1,4 +1,5 @@
 import json
+import signal
 import sys
 
 from benchmarks.servers import free_port, wait_for
@@ -39,13 +40,14 @@ def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
     assert found()["mirror.jpg"] == "master.jpg"
 
 
-def test_the_schedule_picks_up_work_whose_message_was_lost(site, tmp_path):
+def test_the_schedule_picks_up_work_whose_message_was_lost_under_any_time_limits(site, tmp_path):
     port = free_port()
     site.manage("migrate")
     site.manage("import_pictures", write_files(tmp_path / "pictures", lineage()))
     site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{port}/0"
     site.start_redis(port)
-    site.start(sys.executable, "-m", "workers")
+    # No worker starts up within these limits, which stand for those of a host's own short tasks.
+    site.start(sys.executable, "-m", "workers", "--soft-time-limit=0.2", "--time-limit=0.4")
     assert wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
 
 
@@ -54,3 +56,13 @@ def test_a_worker_that_gives_up_on_its_broker_exits_with_an_error(site):
     site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{free_port()}/0"
     worker = site.start(sys.executable, "-m", "workers", "--", "broker.connection_max_retries=1")
     assert worker.wait(120) == 1
+
+
+def test_a_paused_broker_does_not_keep_a_process_from_ending(site, tmp_path):
+    port = free_port()
+    site.environment["CELERY_BROKER_URL"] = f"redis://127.0.0.1:{port}/0"
+    site.manage("migrate")
+    site.start_redis(port)
+    site.redis.send_signal(signal.SIGSTOP)
+    pictures = write_files(tmp_path / "pictures", lineage())
+    assert site.start(sys.executable, "manage.py", "import_pictures", pictures).wait(120) == 0
