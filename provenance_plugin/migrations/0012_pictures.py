@@ -78,6 +78,22 @@ class Migration(migrations.Migration):
                 max_length=8,
             ),
         ),
+        migrations.AlterModelOptions(
+            "asset",
+            {
+                "default_permissions": (),
+                "permissions": [
+                    ("view_lineage", "Can view lineage"),
+                    ("correct_lineage", "Can correct lineage"),
+                    ("decide_flags", "Can protect works and decide flags"),
+                ],
+                "verbose_name": "asset",
+                "verbose_name_plural": "assets",
+            },
+        ),
+        migrations.AlterModelOptions(
+            "family", {"default_permissions": (), "verbose_name": "family", "verbose_name_plural": "families"}
+        ),
         migrations.AddField("generation", "version", models.CharField(blank=True, max_length=12)),
         migrations.AddField("generation", "wanted_reader", models.CharField(blank=True, max_length=12)),
         migrations.AddField("generation", "unread_to", models.BigIntegerField(default=0)),

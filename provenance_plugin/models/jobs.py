@@ -8,6 +8,7 @@ from typing import Any, Self
 from django.db import models, router, transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import ngettext
 
 from .base import M, PrimaryModel, PrimaryQuerySet
 
@@ -57,7 +58,12 @@ class Job(PrimaryModel):
     @property
     def trouble(self) -> str:
         if self.claims >= MOST_CRASHES and self.available_at < timezone.now():
-            return f"set aside: a worker died or hung on it {self.claims} times"
+            words = ngettext(
+                "set aside: a worker died or hung on it %(count)d time",
+                "set aside: a worker died or hung on it %(count)d times",
+                self.claims,
+            )
+            return words % {"count": self.claims}
         return self.reason
 
 

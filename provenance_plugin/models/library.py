@@ -10,6 +10,7 @@ from django.apps import apps
 from django.db import models, router
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from ..engine.core.records import Capture, Credit, Declaration, Encoding, FileInfo, Picture, Placement
 from .base import PrimaryModel
@@ -20,22 +21,23 @@ if TYPE_CHECKING:
 
 
 class Standing(models.TextChoices):
-    ORIGINAL = "original"
-    DERIVATIVE = "derivative"
-    IDENTICAL = "identical"  # to another file, with no further relatives in its tree
-    SEPARATE_SHOT = "separate-shot", "Separate shot"
-    COMPOSITE = "composite"
-    ALONE = "alone"
-    PENDING = "pending"
-    SKIPPED = "skipped"
-    NOT_A_PICTURE = "not-a-picture", "Not a picture"
+    ORIGINAL = "original", _("Original")
+    DERIVATIVE = "derivative", _("Derivative")
+    IDENTICAL = "identical", _("Identical")  # to another file, with no further relatives in its tree
+    SEPARATE_SHOT = "separate-shot", _("Separate shot")
+    COMPOSITE = "composite", _("Composite")
+    ALONE = "alone", _("Alone")
+    PENDING = "pending", _("Pending")
+    SKIPPED = "skipped", _("Skipped")
+    NOT_A_PICTURE = "not-a-picture", _("Not a picture")
 
 
 class Family(PrimaryModel):
     """Two or more assets that are copies of each other or shots of one scene."""
 
     class Meta:
-        verbose_name_plural = "families"
+        verbose_name = _("family")
+        verbose_name_plural = _("families")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -282,6 +284,8 @@ class Asset(Job):
     objects = AssetQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("asset")
+        verbose_name_plural = _("assets")
         default_permissions = ()
         permissions = [
             ("view_lineage", "Can view lineage"),

@@ -12,6 +12,7 @@ from ..engine.media.preview import open_preview
 from ..models import Asset, Content, Match, Picture, Preview, Standing
 from ..services.cases.changes import follow_files
 from ..services.cases.flags import review_cases_around
+from ..services.corrections import follow_pixels
 from .standings import announce
 
 # Two readers' previews of one file differ by rounding and JPEG noise, which a reduction averages out.
@@ -38,6 +39,7 @@ def follow_holders(former: Mapping[Asset, int | None], *, urgent: bool) -> None:
         if before and asset.content_id:
             _note_succession(before, asset.content_id)
     follow_files({asset.pk: before for asset, before in former.items()})
+    follow_pixels({key for asset, before in former.items() for key in (before, asset.content_id) if key})
     if not moved:
         return
     gained = {asset.content_id for asset in moved if asset.content_id}

@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ..conf import config
-from ..engine.core.errors import NoWorker
+from ..engine.core.errors import MissingWeights, NoWorker
 from ..engine.core.records import MethodName
 from ..engine.stages import Engine
 from ..models import Asset, Content, Generation, Query, WorkerHeartbeat, exclusively
@@ -146,12 +146,12 @@ class Worker:
         return lease is not None
 
     def _follow_serving_index(self) -> bool:
-        """False if another architecture or trunk made it."""
+        """False if another architecture or trunk made it, or if its weights are damaged."""
         serving = Generation.objects.values_list("pk", flat=True).get(serving=True)
         if serving not in (self.library.generation, self._foreign_generation):
             try:
                 self.engine, self.library = serving_engine()
-            except NoWorker:
+            except (NoWorker, MissingWeights):
                 self._foreign_generation = serving
         return serving != self._foreign_generation
 

@@ -36,8 +36,11 @@ def new_losses(
     forests_without: Callable[[Ids], Placements], corrections: Sequence[Correction], surviving: set[Digest]
 ) -> dict[Digest, Loss]:
     """`forests_without` gives the forests as they would be with no file deleted, less some corrections."""
-    ids = tuple(correction.pk for correction in corrections)
-    alternatives = sorted({*[(key,) for key in ids[-_MOST_ALTERNATIVES:]], ids} - {()})
+    actions: dict[int, Ids] = defaultdict(tuple)
+    for correction in corrections:
+        actions[correction.action_id] += (correction.pk,)
+    all_of_them = tuple(correction.pk for correction in corrections)
+    alternatives = sorted({*list(actions.values())[-_MOST_ALTERNATIVES:], all_of_them} - {()})
     bereft = {without: _bereft(forests_without(without), surviving) for without in [(), *alternatives]}
     actual = bereft.pop(())
     return {

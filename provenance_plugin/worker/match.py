@@ -10,6 +10,7 @@ from ..engine.retrieval.describer import vector_of
 from ..engine.stages import Engine
 from ..models import Asset, Content, Match, Picture, afresh, exclusively
 from ..queue.leases import Lease
+from ..services.corrections import follow_pixels
 from .library import DatabaseLibrary, holders_of
 
 MATCHED_AT_ONCE = 48  # pictures
@@ -43,6 +44,7 @@ def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibra
                 progress = {"stage": Content.Stage.MATCHING_PARTS, "matched_to": waiting[key][share - 1]}
                 lease.held().filter(pk=key).update(**progress, **afresh())
         lease.held().update(stage=Content.Stage.PLACING, requests=F("requests") + 1, **afresh())
+        follow_pixels(held)
 
 
 def _unmatched_pictures(contents: Sequence[Content], most: int) -> dict[int, list[int]]:
