@@ -29,7 +29,7 @@ _POLL_SECONDS = 0.1
 
 
 def only_once(view: View) -> View:
-    """The view must redirect after it changes anything, and must run outside `ATOMIC_REQUESTS`."""
+    """The view must redirect after it changes anything. Any other answer is not remembered."""
 
     @wraps(view)
     def run_once(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

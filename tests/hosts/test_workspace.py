@@ -1,4 +1,4 @@
-"""A model with two file fields, in the admin."""
+"""The workspace with a model that has two file fields, and inside Wagtail."""
 
 import re
 
@@ -21,3 +21,10 @@ def test_wagtails_menu_has_every_tab(admin_client):
     tabs = re.findall(r'href="(/cms/provenance/[^"]+)"', page)
     assert "/cms/provenance/correction/" in tabs
     assert [url for url in tabs if "export" not in url and f'"url": "{url}"' not in page] == []
+
+
+def test_a_note_outlasts_an_expired_sign_in_to_wagtail(client, admin_user):
+    login_url = client.post("/cms/provenance/flag/review/", {"action": "note", "note": "Invoice 17"}).url
+    assert login_url.startswith("/cms/login/")
+    page = client.post(login_url, {"username": "admin", "password": "password"}, follow=True).text
+    assert "Invoice 17</textarea>" in page
