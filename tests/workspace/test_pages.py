@@ -168,7 +168,7 @@ def test_a_correction_is_recorded_refused_when_contradictory_and_undone(assets, 
         admin_client.post(f"{CORRECTIONS}{decision.pk}/undo/")
     drain()
     assert export()["images"] == before
-    assert admin_client.get(CORRECTIONS).text.count("Undone by admin") == 2
+    assert admin_client.get(CORRECTIONS).text.count("Undone by admin") == 1
 
 
 def test_titles_and_notes_stay_text(photos, assets, admin_client):

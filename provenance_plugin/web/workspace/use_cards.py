@@ -54,5 +54,5 @@ def preview_url(
     workspace: WorkspaceRequest, asset_id: int, page: int | None = None, seconds: float | None = None
 ) -> str:
     """Of one page or frame of a file or, with neither, of the whole."""
-    place = {name: value for name, value in (("page", page), ("seconds", seconds)) if value is not None}
+    place = {name: str(value) for name, value in (("page", page), ("seconds", seconds)) if value is not None}
     return workspace.url("asset_preview", asset_id) + (f"?{urlencode(place)}" if place else "")

@@ -10,16 +10,16 @@ from django.utils.translation import gettext as _
 from ....display.wording import encoding_in_words, size_in_words
 from ....engine.core.declarations import resolve
 from ....engine.core.records import Declaration
-from ....models import Asset, Content, Correction, Picture, Preview, Standing
+from ....models import Asset, Content, Picture, Preview, Standing
 from ....models.library import AssetQuerySet
 from ....services.cases.visibility import visible_flags
-from ....services.compare import compare
-from ....services.corrections import visible_corrections
+from ....services.corrections import actions_on
 from ....services.titles import TitleSearch
 from ....services.uses import uses_in, uses_of
 from ....services.visibility import Visible
 from ....sources import EXHIBITS
 from ...pagination import Page
+from ..compared import comparison_context
 from ..panels import render_panel
 from ..request import WorkspaceRequest, as_id
 from ..standings import standing_in_words, table_rows
@@ -87,10 +87,8 @@ def standings(workspace: WorkspaceRequest) -> HttpResponse:
 
 def asset_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     visible, visibility = workspace.asset(key), workspace.visibility
-    context: dict[str, Any] = {}
+    context: dict[str, Any] = {"corrections": actions_on([visible.asset], visibility)}
     if content := visible.asset.content:
-        made = Correction.objects.in_force_on([content.digest]).order_by("-pk")[:_MOST_LISTED]
-        context["corrections"] = visible_corrections(list(made), workspace.visibility).values()
         context["encoding"] = encoding_in_words(content.encoding)
         context["size"] = size_in_words((content.width, content.height))
         context["used_in"] = use_cards(workspace, visible, uses_of(visible, visibility), "used-in")
@@ -165,7 +163,5 @@ def comparison(workspace: WorkspaceRequest) -> HttpResponse:
         "compare",
         _("%(first)s and %(second)s") % {"first": first.title, "second": second.title},
         tab="assets",
-        comparison=compare(first, second, workspace.visibility),
-        first_image=workspace.url("asset_preview", first.asset.pk),
-        second_image=workspace.url("asset_preview", second.asset.pk),
+        **comparison_context(workspace, first, second),
     )
