@@ -5,7 +5,7 @@ from typing import Any
 
 from ..engine.core.records import MethodName
 from ..engine.networks.weights import Weights
-from ..engine.runtime.memory import quick_imports
+from ..engine.runtime.memory import quick_imports, tune_process
 from .options import Commands, add_weights_options, existing_folder, new_file
 
 _SKIPS_SHOWN = 10
@@ -28,6 +28,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    tune_process()
     with quick_imports():
         from ..engine.folder import analyze_folder
         from ..engine.result import as_json

@@ -33,15 +33,23 @@ class FolderLibrary:
             list(files.values()), known=lambda digests: digests & self.held.keys()
         )
         opener_of = dict(zip(outcomes, files.values(), strict=True))
-        self.held |= {picture.digest: PictureFile(picture, opener_of[picture.digest]) for picture in new}
-        ids = range(len(self._digests), len(self._digests) + len(new))
-        self._index.add(ids, [picture.descriptor for picture in new])
-        self._digests += [picture.digest for picture in new]
+        self._add([PictureFile(picture, opener_of[picture.file.digest]) for picture in new])
+        for cover in (self.held[picture.digest] for picture in new if picture.is_cover):
+            with self._dropping_changed_file():
+                for batch in self._engine.describe_parts(cover):
+                    self._add([PictureFile(part, cover.open) for part in batch.pictures])
         by_name = list(zip(files, outcomes, strict=True))
         return (
             {name: outcome for name, outcome in by_name if not isinstance(outcome, Exception)},
             {name: reason_for(outcome) for name, outcome in by_name if isinstance(outcome, Exception)},
         )
+
+    def _add(self, files: Sequence[PictureFile]) -> None:
+        self.held |= {file.picture.digest: file for file in files}
+        indexed = [file.picture for file in files if not file.picture.is_cover]
+        ids = range(len(self._digests), len(self._digests) + len(indexed))
+        self._index.add(ids, [picture.descriptor for picture in indexed])
+        self._digests += [picture.digest for picture in indexed]
 
     def match(self, pictures: Sequence[Picture]) -> None:
         while True:
@@ -66,8 +74,9 @@ class FolderLibrary:
         try:
             yield
         except FileChanged as change:
-            del self.held[change.digest]
-            self.found = {pair: verdict for pair, verdict in self.found.items() if change.digest not in pair}
+            gone = {digest for digest, file in self.held.items() if file.picture.file.digest == change.digest}
+            self.held = {digest: file for digest, file in self.held.items() if digest not in gone}
+            self.found = {pair: verdict for pair, verdict in self.found.items() if gone.isdisjoint(pair)}
 
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
         def lookup(ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
@@ -109,9 +118,11 @@ def analyze_folder(
         if digest not in library.held
     }
     digests = {name: digest for name, digest in digests.items() if name not in skipped}
-    pictures = {digest: held.picture for digest, held in library.held.items()}
+    pictures = {digest: held.picture for digest, held in library.held.items() if digest in placements}
     declarations = {digest: picture.file.declaration for digest, picture in pictures.items()}
-    return Analysis(digests, placements, list(library.found.values()), skipped, declarations), pictures
+    return Analysis(
+        digests, placements, list(library.found.values()), skipped, declarations, pictures
+    ), pictures
 
 
 def opener_for(path: Path) -> Opener:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .core.declarations import Declared, resolve
-from .core.records import Declaration, Digest, Placement, Relation, Verdict
+from .core.records import Caveat, Component, Declaration, Digest, Picture, Placement, Relation, Verdict
 from .core.wording import edits_in_words
 
-_NEAR_MISS = 0.001
+NEAR_MISS = 0.001
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,13 @@ class Analysis:
     verdicts: Iterable[Verdict]
     skipped: Mapping[str, str]  # reasons, by path
     declarations: Mapping[Digest, Declaration]
+    pictures: Mapping[Digest, Picture] = field(
+        default_factory=dict
+    )  # the whole ones; previews are not needed
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:
-    stacks: dict[Digest, list[str]] = defaultdict(list)
-    for path, digest in sorted(analysis.digests.items()):
-        stacks[analysis.placements[digest].stand_in or digest].append(path)
+    stacks = _stacks(analysis)
     heads = {digest: paths[0] for digest, paths in stacks.items()}
     paths_of = {
         digest: heads[analysis.placements[digest].stand_in or digest] for digest in analysis.digests.values()
@@ -40,28 +41,16 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
             "family": families.setdefault(place.family, len(families) + 1),
             "tree": trees.setdefault(place.root, len(trees) + 1),
         }
-        images.append(
-            {
-                "path": head,
-                **ids,
-                **_lineage(place, heads),
-                **_declared(place, declared.get(digest), paths_of),
-            }
-        )
-        matches += [
-            {
-                "a": heads[part.donor],
-                "b": head,
-                "relation": Relation.COMPONENT,
-                "score": round(part.score, 6),
-                "region": list(part.region),
-            }
-            for part in place.components
-            if part.donor in heads
-        ]
+        lineage = _lineage(place, heads) | _declared(place, declared.get(digest), paths_of)
+        images.append({"path": head, **ids, **lineage, **_facts(analysis, head)})
+        matches += [_use(heads[use.donor], head, use) for use in place.components if use.donor in heads]
+        first_paths = {analysis.digests[head]: head}
         for twin in twins:
-            images.append({"path": twin, **ids, "parent": head, "confidence": 1.0, "edits": []})
-            matches.append({"a": head, "b": twin, "relation": Relation.IDENTICAL, "score": 1.0})
+            first = first_paths.setdefault(analysis.digests[twin], twin)
+            link = _same_bytes(first) if first != twin else _same_pixels(analysis, head, twin)
+            images.append({"path": twin, **ids, **link, **_facts(analysis, twin)})
+            same = {"relation": Relation.IDENTICAL, "score": 1.0, "identical": link["identical"]}
+            matches.append({"a": link["parent"], "b": twin, **same})
 
     for (first, second), verdict in _best_between_stacks(analysis).items():
         if first not in heads or second not in heads:
@@ -78,7 +67,7 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
         elif ours.family == theirs.family and verdict.related and verdict.same_scene >= verdict.derivative:
             score = round(verdict.derivative + verdict.same_scene, 6)
             matches.append({**pair, "relation": Relation.SAME_SCENE, "score": score})
-        elif verdict.derivative >= _NEAR_MISS:
+        elif verdict.derivative >= NEAR_MISS:
             rejected.append({**pair, "score": round(verdict.derivative, 6)})
 
     return {
@@ -86,6 +75,56 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
         "matches": sorted(matches, key=lambda match: (match["a"], match["b"])),
         "rejected": sorted(rejected, key=lambda match: (match["a"], match["b"])),
         "skipped": [{"path": path, "reason": reason} for path, reason in sorted(analysis.skipped.items())],
+    }
+
+
+def _stacks(analysis: Analysis) -> dict[Digest, list[str]]:
+    """The paths of the files with the same pixels, by their stand-in, whose own paths come first."""
+    stacks: dict[Digest, list[str]] = defaultdict(list)
+    for path, digest in sorted(analysis.digests.items()):
+        stacks[analysis.placements[digest].stand_in or digest].append(path)
+    for stand_in, paths in stacks.items():
+        paths.sort(key=lambda path: analysis.digests[path] != stand_in)
+    return stacks
+
+
+def _same_bytes(first: str) -> dict[str, Any]:
+    return {"parent": first, "confidence": 1.0, "edits": [], "identical": "bytes"}
+
+
+def _same_pixels(analysis: Analysis, head: str, twin: str) -> dict[str, Any]:
+    place = analysis.placements[analysis.digests[twin]]
+    is_ordered = place.follows_stand_in and place.stand_in == analysis.digests[head]
+    order = {"confidence": 1.0} if is_ordered else {"confidence": 0.5, "caveat": Caveat.DIRECTION}
+    return {"parent": head, **order, "edits": [], "identical": "pixels"}
+
+
+def _facts(analysis: Analysis, path: str) -> dict[str, Any]:
+    if not (picture := analysis.pictures.get(analysis.digests[path])):
+        return {}
+    file, (width, height) = picture.file, picture.size
+    return {
+        "bytes": file.length,
+        "width": width,
+        "height": height,
+        "format": file.encoding.format,
+        "bit_depth": file.encoding.bit_depth,
+        "credit": {name: text for name, text in asdict(file.credit).items() if text},
+    }
+
+
+def _use(donor: str, host: str, use: Component) -> dict[str, Any]:
+    place = {
+        name: value for name, value in (("page", use.page), ("seconds", use.seconds)) if value is not None
+    }
+    score = round(use.score, 6)
+    return {
+        "a": donor,
+        "b": host,
+        "relation": Relation.COMPONENT,
+        "score": score,
+        "region": list(use.region),
+        **place,
     }
 
 
@@ -120,9 +159,17 @@ def _declared(place: Placement, anywhere: Declared | None, paths: Mapping[Digest
 
 
 def _best_between_stacks(analysis: Analysis) -> dict[tuple[Digest, Digest], Verdict]:
+    """Verdicts on parts are left out, but for what they showed of a file and its parent."""
+    placements = analysis.placements
+    by_parts = [
+        Verdict(digest, place.parent, place.score_of_parts, same_scene=0)
+        for digest, place in placements.items()
+        if place.parent and place.score_of_parts
+    ]
     best = {}
-    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.derivative):
-        a, b = sorted(analysis.placements[side].stand_in or side for side in (verdict.a, verdict.b))
-        if a != b:
-            best[a, b] = verdict
+    for verdict in sorted([*analysis.verdicts, *by_parts], key=lambda verdict: verdict.derivative):
+        if verdict.a in placements and verdict.b in placements:
+            a, b = sorted(placements[side].stand_in or side for side in (verdict.a, verdict.b))
+            if a != b:
+                best[a, b] = verdict
     return best

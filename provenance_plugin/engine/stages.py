@@ -1,26 +1,38 @@
 """The three stages that the command line and the workers both drive: describe, match, rebuild."""
 
-from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
 from cachetools import LRUCache
 
+from .core.errors import FileChanged, UnreadablePicture
 from .core.kinship import Placements
 from .core.library import Candidate, Candidates, Library, Opener, Pair, PictureCache, PictureFile
-from .core.records import JOINS_A_TREE, CorrectionRule, Digest, MethodName, Picture, Placement, Verdict
+from .core.records import (
+    JOINS_A_TREE,
+    CorrectionRule,
+    Digest,
+    MethodName,
+    PartBatch,
+    Picture,
+    Placement,
+    Verdict,
+)
 from .defaults import default_stages
 from .lineage.follow_up import pairs_called_for
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
 from .media.files import digest_of
 from .media.formats import check_header
-from .media.read import Reduced, reduce
+from .media.parts import parts_of_sheet
+from .media.read import Reading, Reduced, read, sheet_batches
 from .networks.weights import Weights
 from .protocols import Stages
 from .retrieval.describer import vector_of
+from .retrieval.other_files import OtherFiles
 from .runtime.cores import shared_out
 from .runtime.device import best_device
 
@@ -57,7 +69,10 @@ class Engine:
     def describe(
         self, files: Sequence[Opener], known: Callable[[set[Digest]], Collection[Digest]]
     ) -> tuple[list[Digest | Exception], list[Picture]]:
-        """Each file's digest, or the error that it alone met; and a picture for each digest not `known`."""
+        """Each file's digest, or the error that it alone met; and the pictures of each digest not `known`.
+
+        A still gives its whole picture and then its parts. A long file gives its cover: see `describe_parts`.
+        """
         with ExitStack() as stack:
 
             def open_and_hash(open_file: Opener) -> tuple[Digest, BinaryIO]:
@@ -68,18 +83,35 @@ class Engine:
             opened = list(self.threads.map(partial(_or_error, open_and_hash), files))
             distinct = dict(item for item in opened if not isinstance(item, Exception))
             new = sorted(distinct.keys() - set(known(set(distinct))))
-            reduced = list(self.threads.map(lambda digest: _or_error(reduce, distinct[digest], digest), new))
+            readings = list(self.threads.map(lambda digest: _or_error(read, distinct[digest], digest), new))
 
         errors = {
-            digest: item for digest, item in zip(new, reduced, strict=True) if isinstance(item, Exception)
+            digest: item for digest, item in zip(new, readings, strict=True) if isinstance(item, Exception)
         }
         outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
-        batches = shared_out([item for item in reduced if isinstance(item, Reduced)], _DESCRIBE_BATCH)
-        return outcomes, list(chain(*self.threads.map(self.stages.describer.pictures, batches)))
+        sound = [item for item in readings if isinstance(item, Reading)]
+        covers = [reading.cover for reading in sound if reading.cover]
+        return outcomes, covers + self._described([item for reading in sound for item in reading.pictures])
+
+    def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch, None, None]:
+        """A long file's pictures, about a second's work at a time. The file stays open in between."""
+        info = cover.picture.file
+        assert cover.open
+        with cover.open() as file, suppress(UnreadablePicture):
+            if digest_of(file) != info.digest:
+                raise FileChanged(info.digest)
+            for sheets, resume_at in sheet_batches(file, info.encoding.format, start):
+                parts = chain(*self.threads.map(partial(parts_of_sheet, info), sheets))
+                distinct = {part.picture.digest: part for part in parts}  # a page can hold two at one place
+                yield PartBatch(self._described(list(distinct.values())), float(resume_at))
+
+    def _described(self, reduced: Sequence[Reduced]) -> list[Picture]:
+        batches = shared_out(reduced, _DESCRIBE_BATCH)
+        return list(chain(*self.threads.map(self.stages.describer.pictures, batches)))
 
     def match(self, pictures: Sequence[Picture], library: Library) -> list[Verdict]:
         """The new verdicts between these pictures and their neighbours. They must be in the index already."""
-        shortlists = self.stages.retriever.shortlists(pictures, library)
+        shortlists = self._shortlists(pictures, library)
         new: dict[Pair, Verdict] = {}
         files = PictureCache(library)
         while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
@@ -108,7 +140,9 @@ class Engine:
         One file speaks for its tree, so each tree is asked until one of its files matches.
         """
         digest = visitor.picture.digest
-        (shortlist,) = self.stages.retriever.shortlists([visitor.picture], library)
+        if visitor.picture.is_cover:
+            return []
+        (shortlist,) = self._shortlists([visitor.picture], library)
         files = PictureCache(library, visitor)
         best: dict[Digest, Verdict] = {}
 
@@ -132,7 +166,17 @@ class Engine:
                         shortlist.record(related=tree_in(pair) in related)
         finally:
             self.forget(digest)
-        return list(best.values())
+        return [
+            verdict
+            for verdict in best.values()
+            if verdict.derivative >= JOINS_A_TREE
+            or not any(files[end].picture.is_part for end in (verdict.a, verdict.b))
+        ]
+
+    def _shortlists(self, pictures: Sequence[Picture], library: Library) -> list[OtherFiles]:
+        matched = [picture for picture in pictures if not picture.is_cover]
+        shortlists = self.stages.retriever.shortlists(matched, library) if matched else []
+        return list(map(OtherFiles, matched, shortlists))
 
     def rebuild(
         self,
@@ -140,7 +184,11 @@ class Engine:
         verdicts: Sequence[Verdict],
         corrections: Sequence[CorrectionRule] = (),
     ) -> dict[Digest, Placement]:
-        """`pictures` must hold everything that is related to any of them; the others, all between them."""
+        """A placement for each whole picture.
+
+        `pictures` must hold everything that is related to any of them, and all the parts of each file, which
+        need no previews or descriptors. `verdicts` and `corrections` are all those between them.
+        """
         return rebuild_forests(self._method, pictures, verdicts, corrections)
 
     def follow_up(
@@ -156,7 +204,7 @@ class Engine:
         candidates = (
             ((a, b), Candidate(float(vector_of(by_digest[a]) @ vector_of(by_digest[b])), is_nearest=False))
             for a, b in pairs_called_for(placements, met)
-            if (a, b) not in met
+            if (a, b) not in met and not (by_digest[a].is_cover or by_digest[b].is_cover)
         )
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
         return list(self.verify(batch, PictureCache(library)).values()) if batch else []

@@ -110,7 +110,9 @@ def test_a_reduced_picture_remembers_its_full_size():
 
 def tiff_of(dtype):
     buffer = io.BytesIO()
-    tifffile.imwrite(buffer, np.asarray(UPRIGHT).astype(dtype), photometric="rgb")
+    tifffile.imwrite(
+        buffer, np.asarray(UPRIGHT, dtype).transpose(2, 0, 1), photometric="rgb", planarconfig="separate"
+    )
     return buffer.getvalue()
 
 

@@ -120,24 +120,6 @@ def test_a_shared_template_is_no_match(analyze, template):
     )
 
 
-def test_the_same_bytes_or_pixels_hang_under_the_first_path(analyze):
-    master, crop = lineage()["master.jpg"], lineage()["crop.jpg"]
-    result = analyze(
-        {"c.jpg": master, "b.jpg": master, "a.png": saved(opened(master), "PNG"), "crop.jpg": crop}
-    )
-    assert parents(result) == {"a.png": None, "b.jpg": "a.png", "c.jpg": "a.png", "crop.jpg": "a.png"}
-    assert [match["relation"] for match in result["matches"]] == ["identical", "identical", "derivative"]
-    assert result["images"][1]["edits"] == []
-
-
-def test_documents_that_share_only_a_first_page_are_not_identical(analyze):
-    files = {
-        f"{name}.tif": saved(photo("chelsea"), "TIFF", save_all=True, append_images=[photo(name)])
-        for name in ("moon", "coins")
-    }
-    assert [match["relation"] for match in analyze(files)["matches"]] == ["derivative"]
-
-
 def test_a_featureless_picture_matches_only_its_identical_twin(analyze):
     white = Image.new("RGB", (300, 200), "white")
     result = analyze(

@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import networkx as nx
-
 from ..core.kinship import ancestors_of
-from ..core.records import Component, CorrectionRule, Digest, Picture, Placement, Verdict
+from ..core.records import JOINS_A_TREE, Component, CorrectionRule, Digest, Picture, Placement, Verdict
 from .composites import find_components
 from .corrections import consistent_subset
 from .declared import declared_parents
@@ -22,6 +20,8 @@ from .groups import (
 from .methods.base import Method
 from .separations import apply_separations
 from .tree import grow_tree
+from .twins import came_first, choose_stand_ins
+from .uses import findings_from_parts
 
 
 def rebuild_forests(
@@ -31,12 +31,36 @@ def rebuild_forests(
     corrections: Sequence[CorrectionRule],
 ) -> dict[Digest, Placement]:
     """`method` is called only if there is a family to work on. `corrections` are oldest first."""
-    pictures = {picture.digest: picture for picture in members}
-    stand_ins = _stand_ins(pictures, verdicts)
+    everything = {picture.digest: picture for picture in members}
+    pictures = {digest: picture for digest, picture in everything.items() if not picture.is_part}
+    on_wholes = [verdict for verdict in verdicts if verdict.a in pictures and verdict.b in pictures]
+    findings = findings_from_parts(everything, verdicts if len(on_wholes) < len(verdicts) else ())
+    by_parts = {frozenset((verdict.a, verdict.b)): verdict for verdict in findings.copies}
+    for verdict in on_wholes:
+        if verdict.derivative >= JOINS_A_TREE:
+            by_parts.pop(frozenset((verdict.a, verdict.b)), None)
+    on_wholes = [verdict for verdict in on_wholes if frozenset((verdict.a, verdict.b)) not in by_parts]
+
+    placements = _place(method, pictures, findings.uses, [*on_wholes, *by_parts.values()], corrections)
+    for digest, place in placements.items():
+        if copy := by_parts.get(frozenset((digest, place.parent or digest))):
+            placements[digest] = replace(place, score_of_parts=copy.derivative)
+    return placements
+
+
+def _place(
+    method: Callable[[], Method],
+    pictures: Mapping[Digest, Picture],
+    uses: Mapping[Digest, Sequence[Component]],
+    verdicts: Sequence[Verdict],
+    corrections: Sequence[CorrectionRule],
+) -> dict[Digest, Placement]:
+    """`verdicts` are on whole pictures."""
+    stand_ins = choose_stand_ins(pictures, verdicts)
     verdicts = _between_stand_ins(verdicts, stand_ins)
     corrections = consistent_subset([replace(c, a=stand_ins[c.a], b=stand_ins[c.b]) for c in corrections])
-    verdicts = apply_separations(verdicts, corrections, partial(rebuild_forests, method, members))
-    components = find_components(pictures, verdicts)
+    verdicts = apply_separations(verdicts, corrections, partial(_place, method, pictures, uses))
+    components = _with_uses(find_components(pictures, [v for v in verdicts if v.alignment]), uses, stand_ins)
     families, trees = families_and_trees(sorted(set(stand_ins.values())), verdicts, corrections, components)
     if clusters := _own_clusters(method, families, pictures):
         trees = regroup(clusters, tree_bonds(corrections, components))
@@ -59,8 +83,26 @@ def rebuild_forests(
     _note_components(placements, components, corrections)
     for digest, stand_in in stand_ins.items():
         if digest != stand_in:
-            placements[digest] = Placement(family_of[stand_in], placements[stand_in].root, stand_in=stand_in)
+            follows = came_first(pictures[stand_in], pictures[digest])
+            root = placements[stand_in].root
+            placements[digest] = Placement(
+                family_of[stand_in], root, stand_in=stand_in, follows_stand_in=follows
+            )
     return placements
+
+
+def _with_uses(
+    components: Mapping[Digest, Sequence[Component]],
+    uses: Mapping[Digest, Sequence[Component]],
+    stand_ins: Mapping[Digest, Digest],
+) -> dict[Digest, list[Component]]:
+    """One for each donor and place, between stand-ins. A part's view of a donor replaces the whole's."""
+    merged: dict[Digest, dict[object, Component]] = defaultdict(dict)
+    for host, found in [*components.items(), *sorted(uses.items())]:
+        for use in found:
+            if (donor := stand_ins[use.donor]) != stand_ins[host]:
+                merged[stand_ins[host]][donor, use.page, use.seconds] = replace(use, donor=donor)
+    return {host: list(found.values()) for host, found in merged.items()}
 
 
 def _note_declarations(placements: dict[Digest, Placement], declared: Mapping[Digest, list[Digest]]) -> None:
@@ -94,16 +136,6 @@ def _own_clusters(
                 clusters[family[0], label] += (digest,)
     alone = [family for family in families if len(family) == 1]
     return [*clusters.values(), *alone] if clusters else []
-
-
-def _stand_ins(pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]) -> dict[Digest, Digest]:
-    """One file speaks for all that have its pixels: a JPEG if there is one, as its tables are evidence."""
-    twins = nx.Graph((verdict.a, verdict.b) for verdict in verdicts if verdict.identical)
-    stand_ins = {digest: digest for digest in pictures}
-    for stack in nx.connected_components(twins):
-        chosen = min(stack, key=lambda digest: (not pictures[digest].file.encoding.jpeg_quality, digest))
-        stand_ins.update(dict.fromkeys(stack, chosen))
-    return stand_ins
 
 
 def _between_stand_ins(verdicts: Sequence[Verdict], stand_ins: Mapping[Digest, Digest]) -> list[Verdict]:

@@ -13,7 +13,10 @@ from ..runtime.memory import release_freed_memory
 from . import bands
 from .bit_depth import bit_depth_of
 from .colour import Flattening, to_srgb
-from .formats import format_of, load_pixels, open_picture, refusing_damage, reopen_by_opencv
+from .formats import format_of, load_pixels, open_picture, refusing_damage
+from .jpeg import with_end_marker
+from .metadata_blocks import ignoring_damage
+from .opencv import open_by_opencv
 
 LARGE_PIXELS = 50_000_000
 _NEARLY = 0.95
@@ -43,12 +46,13 @@ class Decoded:
     block_origin: tuple[int, int]  # where the 8 px block grid starts once the picture is upright
     source: Image.Image | None  # of a reduced picture, for its metadata
     bit_depth: int = 8  # of each sample in the file
+    has_more: bool = False  # further pages or frames
 
 
-def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
+def decode(file: BinaryIO, reduce_to: int | None = None, in_srgb: bool = True) -> Decoded:
     """Decode for lineage, which needs the stored samples, or, with `reduce_to`, for the eye.
 
-    A reduced picture is at most `reduce_to` pixels long and is converted to sRGB by its profile.
+    A reduced picture is at most `reduce_to` pixels long and, `in_srgb`, is converted by its profile.
     """
     name = format_of(file)
     file.seek(0)
@@ -57,32 +61,38 @@ def decode(file: BinaryIO, reduce_to: int | None = None) -> Decoded:
     )
     with refusing_damage(name):
         source = open_picture(file, name)
-        size, box = source.size, None
-        depth = bit_depth_of(file, name, source)
+        size, depth = source.size, bit_depth_of(file, name, source)
+        # A HEIF's further pictures are a burst or depth maps, and it names the one that it shows.
+        has_more = name != "HEIF" and bool(getattr(source, "is_animated", False))
         whole = depth <= 8 and source.mode != "CMYK" and not getattr(source, "is_animated", False)
-        # A 12-megapixel JPEG decodes quickest at an eighth of its size, which falls just short of a preview.
-        if reduce_to and (draft := source.draft(None, fit_within(size, round(_NEARLY * reduce_to)))):
-            box = draft[1]
-        target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
+        if name == "JPEG 2000" and depth > 8 and len(source.getbands()) > 1:
+            source = open_by_opencv(file, source.info)  # Pillow rounds the highest levels over to black
         try:
-            image, orientation = _upright(source, target, box)
-        except OSError:
-            if name != "JPEG 2000":
+            image, orientation = _scaled(source, reduce_to, in_srgb)
+        except OSError as error:
+            if name not in ("JPEG", "JPEG 2000") or error.errno:
                 raise
-            image, orientation = _upright(reopen_by_opencv(file, source), target, None)
+            # Photoshop's JPEG 2000 miscounts the parts of each tile, so that Pillow refuses it.
+            source = with_end_marker(file) if name == "JPEG" else open_by_opencv(file, source.info)
+            image, orientation = _scaled(source, reduce_to, in_srgb)
 
     tables = getattr(source, "quantization", None)
     steps = np.array(tables[min(tables)], np.float32).reshape(8, 8).clip(min=1) if tables else None
     if orientation >= 5:
         size, steps = (size[1], size[0]), None if steps is None else steps.T
     origin = (size[0] % 8 * (orientation in (2, 3, 6, 7)), size[1] % 8 * (orientation in (3, 4, 7, 8)))
-    return Decoded(image, size, name, lossy, whole, steps, origin, source if reduce_to else None, depth)
+    return Decoded(
+        image, size, name, lossy, whole, steps, origin, source if reduce_to else None, depth, has_more
+    )
 
 
-def _upright(
-    source: Image.Image, target: Size | None, box: tuple[float, float, float, float] | None
-) -> tuple[Image.Image, int]:
-    """The pixels, and the orientation that they were stored in."""
+def _scaled(source: Image.Image, reduce_to: int | None, in_srgb: bool) -> tuple[Image.Image, int]:
+    """The upright pixels, and the orientation that they were stored in."""
+    size, box = source.size, None
+    # A 12-megapixel JPEG decodes quickest at an eighth of its size, which falls just short of a preview.
+    if reduce_to and (draft := source.draft(None, fit_within(size, round(_NEARLY * reduce_to)))):
+        box = draft[1]
+    target = fit_within(size, min(reduce_to, max(source.size))) if reduce_to else None
     if math.prod(source.size) <= LARGE_PIXELS:
         orientation = _load(source)
         image = Flattening.suiting(source).apply(source)
@@ -100,7 +110,7 @@ def _upright(
                 release_freed_memory()
     if target:
         image = image.resize(target, Image.Resampling.BICUBIC, box, reducing_gap=2)
-        image = to_srgb(image, source.info.get("icc_profile"))
+        image = to_srgb(image, source.info.get("icc_profile") if in_srgb else None)
     if image.mode != "RGB":
         image = image.convert("RGB")
     return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image, orientation
@@ -109,8 +119,10 @@ def _upright(
 def _load(source: Image.Image) -> int:
     """Gives the orientation afterwards, as loading turns a TIFF by itself and drops the tag."""
     load_pixels(source)
-    orientation = source.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in _UPRIGHT else 1
+    with ignoring_damage():
+        if (orientation := source.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
+            return int(orientation)
+    return 1
 
 
 def fit_within(size: Size, longest: int) -> Size:

@@ -7,13 +7,11 @@ import io
 import re
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-import numpy as np
 from PIL import Image
 from PIL.BmpImagePlugin import BmpImageFile
-from PIL.ExifTags import Base as Tag
 from PIL.GifImagePlugin import GifImageFile
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 from PIL.JpegImagePlugin import JpegImageFile
@@ -22,16 +20,17 @@ from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
 from ..core.errors import NotAPicture, UnreadablePicture
-from ..core.records import RAW
+from ..core.records import RAW, Size
+from . import jpeg_xl, photoshop, tiff
 from .avif import open_avif
-from .jpeg_xl import open_jpeg_xl
-from .limits import check_length
+from .limits import MOST_BYTES, check_compression, check_length, check_pages
+from .opencv import open_by_opencv
 from .pixel_limit import check_pixels, our_pixel_limit
-from .tiff import TiffFile
 
+PDF = "PDF"
 _READ_AT_ONCE = 1 << 20  # bytes; after each read, a thread has to wait for the interpreter
-_JPEG_XL = "JPEG XL"
-_SIGNATURES = {
+_JPEG_XL, _PHOTOSHOP = "JPEG XL", "Photoshop"
+_STILL_SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG\r\n\x1a\n",
     "WebP": rb"RIFF....WEBP",
@@ -44,46 +43,64 @@ _SIGNATURES = {
     "AVIF": rb"....ftyp(m[is]f1.{4,24})?avi[fs]",
     "HEIF": rb"....ftyp(he[iv][cxms]|m[is]f1)",
     _JPEG_XL: rb"\xff\x0a|\0\0\0\x0cJXL ",
+    _PHOTOSHOP: rb"8BPS\0[\x01\x02]",
 }
+_VIDEOS = {  # each one's signature, and FFmpeg's name for it
+    "QuickTime": (rb"....ftypqt  |\0...(moov|mdat|wide|free|skip)", "mov"),
+    "MP4": (rb"....ftyp(?!M4[ABP] )", "mov"),
+    "WebM": (rb"\x1aE\xdf\xa3.{0,40}webm", "matroska"),
+    "Matroska": (rb"\x1aE\xdf\xa3", "matroska"),
+    "AVI": (rb"RIFF....AVI ", "avi"),
+    "MPEG": (rb"\0\0\x01\xba", "mpeg"),
+    "MPEG-TS": (rb"(G.{187}){4}|(....G.{187}){4}", "mpegts"),
+    "MXF": (rb"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02", "mxf"),
+}
+VIDEO_DEMUXERS = {name: demuxer for name, (_, demuxer) in _VIDEOS.items()}
+_SIGNATURES = {
+    **_STILL_SIGNATURES,
+    **{name: signature for name, (signature, _) in _VIDEOS.items()},
+    PDF: rb"(?!PK).*%PDF-\d",  # viewers allow a little junk before it; an archive may hold a PDF there
+}
+_SIGNATURE_BYTES = 1024
 _READERS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "JPEG": JpegImageFile,
     "PNG": PngImageFile,
     "WebP": WebPImageFile,
     "GIF": GifImageFile,
     "BMP": BmpImageFile,
-    "TIFF": TiffFile,
     "JPEG 2000": Jpeg2KImageFile,
     "AVIF": open_avif,
     "HEIF": HeifImageFile,
-}
-_TIFF_COLOURS = {
-    0: "grey",
-    1: "grey",
-    2: "RGB",
-    3: "palette",
-    5: "CMYK",
-    6: "YCbCr",
-    8: "CIELAB",
-    9: "ICCLAB",
 }
 
 
 def check_header(file: BinaryIO) -> None:
     """Refuses what can be refused before the whole file is read."""
-    if (name := format_of(file)) in _READERS:
-        with refusing_damage(name):
+    name = format_of(file)
+    with refusing_damage(name):
+        if name in _READERS:
             _open_header(file, name)
+        elif name == "TIFF":
+            _first_page(file)
 
 
 def format_of(file: BinaryIO) -> str:
-    check_length(file.seek(0, io.SEEK_END))
+    check_length(length := file.seek(0, io.SEEK_END))
     file.seek(0)
-    start = file.read(48)
+    start = file.read(_SIGNATURE_BYTES)
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
+            if name not in _VIDEOS:
+                check_length(length, MOST_BYTES)
             with refusing_damage(name):
-                return RAW if name == "TIFF" and _holds_sensor_data(file) else name
-    raise NotAPicture(f"not an image in a supported format ({', '.join(_SIGNATURES)})")
+                return RAW if name == "TIFF" and tiff.holds_sensor_data(file) else name
+    raise NotAPicture(f"not an image, PDF or video in a supported format ({', '.join(_SIGNATURES)})")
+
+
+def damaged(name: str, detail: object) -> UnreadablePicture:
+    return UnreadablePicture(
+        f"damaged or truncated {name} file, or a kind of {name} that is not supported: {detail}"
+    )
 
 
 @contextmanager
@@ -100,22 +117,29 @@ def refusing_damage(name: str) -> Iterator[None]:
         RuntimeError,
         LookupError,
         TypeError,
+        OverflowError,
         struct.error,
     ) as error:
         if isinstance(error, OSError) and error.errno:  # the disk's trouble, not the file's
             raise
-        raise UnreadablePicture(
-            f"damaged or truncated {name} file, or a kind of {name} that is not supported: {error}"
-        ) from error
+        raise damaged(name, error) from error
 
 
 def open_picture(file: BinaryIO, name: str) -> Image.Image:
     """Its first page or frame, not yet loaded where the format allows that."""
+    if name not in _STILL_SIGNATURES:
+        raise NotAPicture(f"not an image: this is a {name} file")
+    if name == "TIFF":
+        return _open_tiff(file)
+    if name == _PHOTOSHOP:
+        _check_size(file, photoshop.read_header(file).size)
+        return photoshop.open_photoshop(file)
     try:
         if name == RAW:
             return _develop(file)
         if name == _JPEG_XL:
-            return open_jpeg_xl(file)
+            _check_size(file, jpeg_xl.read_header(file)[0])
+            return jpeg_xl.open_jpeg_xl(file)
     except ModuleNotFoundError as error:
         extra = "raw" if name == RAW else "jxl"
         raise UnreadablePicture(
@@ -129,57 +153,48 @@ def load_pixels(source: Image.Image) -> None:
     source.load()
 
 
-def reopen_by_opencv(file: BinaryIO, source: Image.Image) -> Image.Image:
-    """For Photoshop's JPEG 2000, which miscounts the parts of each tile, so that Pillow refuses it."""
-    import cv2  # a web process, which reduces large queries, need not have it
-
-    file.seek(0)
-    pixels = cv2.imdecode(
-        np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    )
-    if pixels is None:
-        raise ValueError("broken data stream")
-    image = Image.fromarray(pixels)
-    image.info = source.info
-    return image
+def _check_size(file: BinaryIO, size: Size, bytes_per_pixel: int = 4) -> None:
+    check_pixels(size)
+    position = file.tell()
+    check_compression(size, bytes_per_pixel, file.seek(0, io.SEEK_END))
+    file.seek(position)
 
 
 def _open_header(file: BinaryIO, name: str) -> Image.Image:
     file.seek(0)
-    try:
-        source = _READERS[name](file)
-    except SyntaxError as error:
-        if name == "TIFF" and "unknown pixel mode" in str(error):
-            raise UnreadablePicture(f"not supported: a TIFF with {_samples_in_words(file)}") from error
-        raise
-    check_pixels(source.size)
+    source = _READERS[name](file)
+    _check_size(file, source.size, 1 if source.mode in ("1", "L") and name != "GIF" else 4)
     return source
 
 
-def _tiff_tags(file: BinaryIO) -> Image.Exif:
-    file.seek(0)
-    if file.read(4) in (b"II+\0", b"MM\0+"):  # BigTIFF, which only the full reader knows and no camera writes
-        return Image.Exif()
-    file.seek(0)
-    tags = Image.Exif()
-    tags.load_from_fp(file)
-    return tags
+def _first_page(file: BinaryIO) -> tuple[tiff.Directory, int]:
+    """And the number of pages."""
+    pages = tiff.pages_of(file)
+    check_pages(len(pages))
+    _check_size(file, pages[0].size, 1 if pages[0].bit_depth == 1 else 4)
+    return pages[0], len(pages)
 
 
-def _holds_sensor_data(file: BinaryIO) -> bool:
-    """Taken for the picture, a RAW file's thumbnail would make a master look like its own derivative."""
-    tags = _tiff_tags(file)
-    is_mosaic = tags.get(Tag.PhotometricInterpretation) == 32803
-    return bool(is_mosaic or Tag.DNGVersion in tags or tags.get(Tag.NewSubfileType, 0) & 1)
+def _open_tiff(file: BinaryIO) -> Image.Image:
+    page, count = _first_page(file)
+    alone = tiff.TiffPage.of(file, page)
+    try:
+        source: Image.Image = tiff.TiffFile(alone)
+    except SyntaxError as error:
+        if "unknown pixel mode" not in str(error):
+            raise
+        source = _open_unusual_tiff(alone, page)
+    source.is_animated = count > 1  # type: ignore[attr-defined]
+    return source
 
 
-def _samples_in_words(file: BinaryIO) -> str:
-    tags = _tiff_tags(file)
-    bits, kind = (tags.get(tag, "?") for tag in (Tag.BitsPerSample, Tag.SampleFormat))
-    bits, kind = (value[0] if isinstance(value, tuple) else value for value in (bits, kind))
-    colours = _TIFF_COLOURS.get(tags.get(Tag.PhotometricInterpretation, -1), "unusual")
-    channels = tags.get(Tag.SamplesPerPixel, 1)
-    return f"{channels} channels of {bits}-bit {'floating-point ' * (kind == 3)}{colours} samples"
+def _open_unusual_tiff(file: BinaryIO, page: tiff.Directory) -> Image.Image:
+    """OpenCV reads deep CIELAB and, unless they are planar, floating point and 10 to 14 bits."""
+    as_stored = page.bit_depth not in (8, 16)
+    if not (as_stored and page.is_planar):
+        with suppress(ValueError):
+            return open_by_opencv(file, {"bit_depth": page.bit_depth}, as_stored)
+    raise UnreadablePicture(f"not supported: a TIFF with {page.samples}")
 
 
 def _develop(file: BinaryIO) -> Image.Image:
@@ -188,11 +203,11 @@ def _develop(file: BinaryIO) -> Image.Image:
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
-            check_pixels((raw.sizes.width, raw.sizes.height))
+            _check_size(file, (raw.sizes.width, raw.sizes.height))
             source = Image.fromarray(raw.postprocess(use_camera_wb=True))
             source.info["bit_depth"] = int(raw.white_level).bit_length()
             return source
     except rawpy.LibRawError as error:
         raise UnreadablePicture(
-            "not supported: camera RAW that LibRaw cannot read, or a TIFF whose first page is a thumbnail"
+            "not supported: camera RAW that LibRaw cannot read, or a TIFF that holds only a thumbnail"
         ) from error

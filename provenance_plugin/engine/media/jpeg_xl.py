@@ -9,7 +9,6 @@ from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from ..core.records import Size
-from .pixel_limit import check_pixels
 
 _ASPECT_RATIOS = (None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 _SIGNATURE = b"\xff\x0a"
@@ -20,8 +19,7 @@ _FROM_TIFF_HEADER = re.compile(rb"(II\*\0|MM\0\*).*", re.DOTALL)
 def open_jpeg_xl(file: BinaryIO) -> Image.Image:
     from pillow_jxl import Decoder
 
-    size, bit_depth = read_header(file)
-    check_pixels(size)
+    bit_depth = read_header(file)[1]
     file.seek(0)
     holds_a_jpeg, header, data, profile, boxes = Decoder()(file.read())
     if holds_a_jpeg:

@@ -114,14 +114,14 @@ def _number(value: object) -> str:
 
 
 def _first(*values: object) -> str:
-    return next(filter(None, map(_text, values)), "")
+    return next(filter(None, map(plain_text, values)), "")
 
 
-def _text(value: object) -> str:
+def plain_text(value: object) -> str:
     if isinstance(value, list):
-        return "; ".join(filter(None, map(_text, value)))[:_LONGEST_CREDIT]
+        return "; ".join(filter(None, map(plain_text, value)))[:_LONGEST_CREDIT]
     if isinstance(value, dict):
-        return _text(value.get("text"))
+        return plain_text(value.get("text"))
     text = value.decode("latin-1") if isinstance(value, bytes) else value if isinstance(value, str) else ""
     # EXIF and IPTC seldom name their encoding.
     return " ".join(ftfy.fix_text(text[: 4 * _LONGEST_CREDIT].replace("\0", " ")).split())[:_LONGEST_CREDIT]

@@ -36,7 +36,11 @@ def blocks_of(file: BinaryIO, name: str, source: Image.Image) -> MetadataBlocks:
     exif: dict[int, Any] = {}
     with ignoring_damage():
         _add_tags(exif, source.getexif())
-    return MetadataBlocks(exif, _datasets(_iptc_bytes(source)), as_bytes(source.info.get("xmp")))
+    own = MetadataBlocks(exif, _datasets(_iptc_bytes(source)), as_bytes(source.info.get("xmp")))
+    if name != "TIFF":
+        return own
+    first = _raw_blocks(file)  # where a preview comes first, it is usually what carries the metadata
+    return MetadataBlocks(first.exif | own.exif, own.iptc or first.iptc, own.xmp or first.xmp)
 
 
 @contextmanager

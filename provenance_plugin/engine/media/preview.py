@@ -2,15 +2,32 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.records import Size
+from ..core.records import Picture, Size
 
 PREVIEW_SIDE = 512
 DESCRIPTOR_SIDE = 160
 _PLAIN = 12  # grey levels that a border may vary by
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """A decoded picture that is waiting for its batch to go through the describer."""
+
+    picture: Picture  # with no descriptor yet
+    pixels: np.ndarray
+
+
+def encode_preview(image: Image.Image) -> bytes:
+    """By OpenCV, which lets other threads run meanwhile, and copies none of the file's metadata."""
+    quality = 90 if max(image.size) > 128 else 100  # a thumbnail has no detail to spare
+    pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def open_preview(preview: bytes, mode: str, enough: Callable[[Size], Size] | None = None) -> Image.Image:

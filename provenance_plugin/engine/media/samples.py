@@ -1,23 +1,39 @@
-"""Tells whether two files store the same samples, where their 8-bit pictures cannot."""
+"""What the samples that a file stores can tell, where its 8-bit picture cannot."""
 
 import hashlib
 import io
+import math
 from typing import BinaryIO
 
-import cv2
 import numpy as np
 import pillow_heif
 
 from ..core.records import RAW
 from .bands import bands_of
 from .bit_depth import bit_depth_of
+from .decode import LARGE_PIXELS
 from .formats import format_of, load_pixels, open_picture, refusing_damage
+from .opencv import stored_samples
+
+_SAMPLES_COUNTED = 3_000_000
 
 
 def same_samples(first: BinaryIO, second: BinaryIO) -> bool:
     """For two files whose decoded pictures are equal, but not `whole`. In doubt, they are not the same."""
     digest = _samples_digest(first)
     return digest is not None and digest == _samples_digest(second)
+
+
+def holds_over_8_bits(file: BinaryIO) -> bool:
+    """For a deep file: False if it is an 8-bit picture padded out. A very large one is taken at its word."""
+    name = format_of(file)
+    with refusing_damage(name):
+        if name == RAW or math.prod(open_picture(file, name).size) > LARGE_PIXELS:
+            return True
+        if (samples := _deep_samples(file, name)) is None or samples.itemsize == 1:
+            return True
+    channels = np.atleast_3d(samples[:: 1 + samples.size // _SAMPLES_COUNTED])
+    return any(len(np.unique(channel)) > 256 for channel in np.moveaxis(channels, 2, 0))
 
 
 def _samples_digest(file: BinaryIO) -> bytes | None:
@@ -48,7 +64,4 @@ def _deep_samples(file: BinaryIO, name: str) -> np.ndarray | None:
             return np.array(raw.raw_image)
     if name == "HEIF":
         return np.array(pillow_heif.open_heif(io.BytesIO(file.read()), convert_hdr_to_8bit=False))
-    try:
-        return cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        return None
+    return stored_samples(file)
