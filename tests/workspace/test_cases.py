@@ -11,23 +11,8 @@ from provenance_plugin.models import Asset, Case, Content, Exhibit, Flag, Previe
 from tests.gallery.models import Photo
 from tests.pictures import TRUE_PARENTS, lineage, opened, parents, photo, saved
 
-from .urls import CASES, FLAGS, revision
-
-
-def standing_flags():
-    return dict(Flag.objects.filter(withdrawn_at=None).values_list("asset__name", "relation"))
-
-
-def flag_on(name):
-    return Flag.objects.get(asset__name=name)
-
-
-def review(client, action, *flags, **fields):
-    return client.post(
-        f"{FLAGS}review/",
-        {"flag": [revision(flag) for flag in flags], "action": action, **fields},
-        follow=True,
-    )
+from .reviewing import flag_on, review, standing_flags
+from .urls import CASES, FLAGS
 
 
 def test_each_other_file_in_the_tree_gets_one_flag_that_names_its_relation(photos, upload, drain, run):
@@ -87,17 +72,18 @@ def test_a_flag_is_withdrawn_and_comes_back_with_its_decision(photos, drain, adm
     )
 
 
-def test_protection_follows_the_asset_through_an_empty_field_to_its_next_file(photos, drain, run):
+def test_protection_outlasts_an_empty_field_and_takes_in_its_next_file(photos, drain, run):
     protected = photos["small.webp"]
     api.protect(protected.image)
     protected.image = ""
     protected.save()
     drain()
-    assert standing_flags() == {}
+    before = standing_flags()
+    assert len(before) == 3
     assert "agree" in run("provenance_check")
     protected.image.save("paw.jpg", ContentFile(saved(opened(lineage()["cat.jpg"]).crop((33, 20, 400, 280)))))
     drain()
-    assert standing_flags() == {"cat.jpg": "ancestor"}
+    assert standing_flags() == before | {"cat.jpg": "ancestor"}
 
 
 def test_a_decided_flag_reopens_when_its_file_becomes_another_copy(photos, drain, admin_client):
@@ -148,6 +134,7 @@ def test_two_reviewers_cannot_overwrite_each_other(photos, admin_client, sign_in
     seen = [flag_on("crop.jpg"), flag_on("small.webp")]
     sign_in("view_photo", "view_lineage", "decide_flags", client=(second := Client()))
     review(admin_client, "licensed", seen[1])
+    review(admin_client, "assign", flag_on("small.webp"), assignee="admin")
     page = review(second, "infringing", *seen, note="My long argument").text
     assert "Decided: licensed, by admin" in page
     assert "My long argument" in page
@@ -198,6 +185,8 @@ def test_a_frozen_report_outlives_both_files_until_it_is_purged(photos, drain, a
         row.delete() if fate == "deleted" else row.image.save(
             "other.jpg", ContentFile(saved(photo("rocket")))
         )
+    drain()
+    admin_client.post(f"{CASES}{Case.objects.get().pk}/", {"action": "close"})
     drain()
     assert not Content.objects.filter(digest__in=hashes).exists()
     assert contents() == before
