@@ -95,7 +95,7 @@ def _flag_event(kind: str, facts: Facts) -> str:
     match kind:
         case FlagEvent.Kind.DECIDED:
             licence = licence_in_words(facts.get("licensee", ""), facts.get("licence_ends"))
-            return f"{_('Decided: %(outcome)s') % details} {licence}".strip()
+            return (_("Decided: %(outcome)s") % details + f" {licence}").strip()
         case FlagEvent.Kind.REOPENED if details["why"] and details["outcome"]:
             return _("Reopened: %(why)s (it was marked %(outcome)s)") % details
         case FlagEvent.Kind.REOPENED:

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from ..models import Exhibit
 from ..permissions import DECIDE
@@ -24,7 +25,7 @@ class ExhibitSource(Source):
     def shown_to(self, request: HttpRequest, object_ids: Collection[str]) -> Iterator[Shown]:
         if request.user.has_perm(DECIDE):
             for key, name in self.rows().filter(pk__in=list(object_ids)).values_list("pk", "name"):
-                yield Shown(str(key), f"{name} (not in the library)", "")
+                yield Shown(str(key), _("%(name)s (not in the library)") % {"name": name}, "")
 
 
 EXHIBITS = ExhibitSource()

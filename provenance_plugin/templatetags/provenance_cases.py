@@ -8,6 +8,7 @@ from django import template
 from django.utils.text import capfirst
 
 from ..display import cases
+from ..display.corrections import correction_in_words
 from ..models import Flag, FlagEvent
 
 register = template.Library()
@@ -34,6 +35,8 @@ def licence(licensee: str, ends: object) -> str:
 @register.filter
 def flag_event(event: FlagEvent | Mapping[str, Any]) -> str:
     entry = vars(event) if isinstance(event, FlagEvent) else event
+    if "correction" in entry:
+        return cases.with_author(capfirst(correction_in_words(**entry["correction"])), entry["by"])
     if "what" in entry:  # format version 1 froze sentences
         return cases.with_author(capfirst(entry["what"]), entry["by"])
     return cases.flag_event_in_words(entry["kind"], entry["facts"], entry["by"])

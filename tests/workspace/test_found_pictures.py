@@ -28,7 +28,7 @@ def test_a_found_picture_is_flagged_against_a_reference_and_in_both_cases(upload
     assert (flag.work, flag.relation) == (reference.subject, "derivative")
     for case in (found, reference):
         assert flag in [row.flag for row in admin_client.get(f"{CASES}{case.pk}/").context["page"].rows]
-    assert [count for _, count in admin_client.get(CASES).context["page"].rows] == [2, 1]
+    assert [count.number for _, count in admin_client.get(CASES).context["page"].rows] == [2, 1]
     report = admin_client.get(f"{FLAGS}{flag.pk}/report/").text
     assert all(words in report for words in rights.values())
 
@@ -66,7 +66,8 @@ def read(text, order=DateOrder.UNKNOWN):
     "text",
     [
         'file,where,when\ncafé.jpg,"A shop, Leeds",2021-03-14',
-        "\ufeffsep=;\r\nFound in March;;\r\n;;\r\nWhen;File;Where\r\n14.03.2021;CAFE\u0301.JPG;A shop, Leeds\r\n",
+        "\ufeffsep=;\r\nFound in March;;\r\n;;\r\n"
+        "When;File;Where\r\n14.03.2021;CAFE\u0301.JPG;A shop, Leeds\r\n",
         "file\twhere\twhen\tnote\nC:\\found\\café.jpg\tA shop, Leeds\t3/14/2021 10:15\tsee above",
         "file|where|when\ncafé.jpg | A shop, Leeds | 14 March 2021",
     ],

@@ -147,6 +147,7 @@ def test_a_hidden_case_is_not_joined_by_someone_who_protects_a_twin(pair, upload
     page = client.post(f"{CASES}protect/", {"asset": named(Asset.objects.get(name="twin.jpg"))}, follow=True)
     assert [row.title for row in page.context["page"].rows] == ["crop.jpg"]
     assert "The archive" not in page.text
+    assert [count for _, count in client.get(CASES).context["page"].rows] == [(1, False)]
 
 
 @pytest.mark.parametrize("how", ["each", "queryset", "raw"])

@@ -77,7 +77,7 @@ def test_a_doubtful_capture_and_the_place_of_a_use_are_stated_everywhere(photos,
         Content.objects.filter(pk=content.pk).update(lineage=asdict(changed(content.placement(), **fields)))
 
     place("crop.jpg", caveat=Caveat.SECOND_SHOT)
-    place("cat.jpg", components=(Component(assets["master.jpg"].content.digest, (0.1, 0.2, 0.5, 0.6), 1, 3),))
+    place("cat.jpg", components=(Component(assets["master.jpg"].content.digest, (0.1, 0.2, 0.5, 0.6), 1),))
     Content.objects.update(family=assets["master.jpg"].content.family_id)
     api.protect(photos["master.jpg"].image)
     assert set(Flag.objects.filter(second_shot=True).values_list("asset__name", flat=True)) == {
@@ -86,7 +86,7 @@ def test_a_doubtful_capture_and_the_place_of_a_use_are_stated_everywhere(photos,
     }
     for name, words in (
         ("mirror.jpg", "Copy or second shot"),
-        ("cat.jpg", "Page 3: 10% to 50% across, 20% to 60% down"),
+        ("cat.jpg", "10% to 50% across, 20% to 60% down"),
     ):
         review(admin_client, "infringing", flag := flag_on(name))
         for url in (f"{flag.pk}/", "?state=all", f"{flag.pk}/report/", f"frozen/{Report.objects.last().pk}/"):

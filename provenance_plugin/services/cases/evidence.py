@@ -9,20 +9,21 @@ from django.utils import timezone
 
 from ...conf import config
 from ...models import Correction, Flag, Report
-from ..compare import compare
-from ..corrections import visible_corrections
-from ..visibility import AssetVisibility, Visible
+from ..compare import Comparison
+from ..corrections import State, VisibleCorrection, visible_corrections
+from ..visibility import AssetVisibility
 from .history import history_of, time_of, without_hidden_notes
 from .visibility import known_assets
 
 
-def gather(flag: Flag, work: Visible, flagged: Visible, visibility: AssetVisibility) -> dict[str, Any]:
-    comparison, case = compare(work, flagged, visibility), flag.case
+def gather(flag: Flag, comparison: Comparison, visibility: AssetVisibility) -> dict[str, Any]:
+    case = flag.case
     files = [comparison.first, comparison.second, *(step.file for step in comparison.chain if step.file)]
     made = list(Correction.objects.in_force_on({file.sha256 for file in files}))
     return {
         "made_at": time_of(timezone.now()),
-        "software": f"Provenance {version('provenance-plugin')}, method {config().method}",
+        "software": f"Provenance {version('provenance-plugin')}",
+        "method": config().method,
         "case": {
             "id": case.pk,
             "kind": case.kind,
@@ -43,16 +44,23 @@ def gather(flag: Flag, work: Visible, flagged: Visible, visibility: AssetVisibil
         "comparison": asdict(comparison),
         "corrections": [
             {
-                "assets": [end.asset.pk for end in (shown.a, shown.b) if end],
+                "assets": _assets_of(shown),
                 "at": time_of(shown.correction.made_at),
                 "by": shown.correction.by,
-                "what": shown.sentence,
+                "correction": shown.facts(),
                 "note": shown.correction.reason,
             }
             for shown in visible_corrections(made, visibility).values()
+            if shown.state == State.IN_FORCE
         ],
         **review_of(flag, visibility),
     }
+
+
+def _assets_of(shown: VisibleCorrection) -> list[int]:
+    """Its reason can name a deleted file too."""
+    ends = (shown.a, shown.correction.a_asset), (shown.b, shown.correction.b_asset)
+    return [key for end, chosen in ends if (key := end.asset.pk if end else chosen)]
 
 
 def review_of(flag: Flag, visibility: AssetVisibility) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...engine.core.kinship import Kinship, ancestors_of, chain_between, head_of, kinship
-from ...engine.core.records import Caveat, Digest
+from ...engine.core.records import Caveat, Component, Digest
 from ...models import Asset, Case, Content, Standing, Work
 from ...sources import EXHIBITS
 from ..forests import family_of, neighbours_of
+from ..uses import places_of
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,7 @@ class Surroundings:
         return None if relation == Kinship.SAME_SCENE else relation
 
     def _findings(self, source: _Source, digest: Digest, keys: list[int], relation: Kinship) -> list[Finding]:
-        placements, root = self.placements, self.placements[source.digest].root
-        uses = [
-            use
-            for use in placements[head_of(digest, placements)].components
-            if relation == Kinship.COMPOSITE
-            and use.donor in placements
-            and placements[use.donor].root == root
-        ]
+        uses = self._uses(source.digest, digest) if relation == Kinship.COMPOSITE else []
         places = [{"region": list(use.region), "page": use.page, "seconds": use.seconds} for use in uses]
         ends = [use.donor for use in uses] or [digest]
         second_shot = all(self._may_be_second_shot(source.digest, end) for end in ends)
@@ -101,6 +95,14 @@ class Surroundings:
             )
             for key in keys
         ]
+
+    def _uses(self, work: Digest, host: Digest) -> list[Component]:
+        placements, head = self.placements, head_of(work, self.placements)
+        place = placements[head_of(host, placements)]
+        donors = (use.donor for use in place.components if use.donor in placements)
+        return places_of(
+            place, {key for key in donors if placements[key].root == placements[head].root}, {head}
+        )
 
     def _may_be_second_shot(self, work: Digest, other: Digest) -> bool:
         chain = chain_between(work, other, self.placements)

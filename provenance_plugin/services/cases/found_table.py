@@ -99,7 +99,7 @@ def _date(cell: str, order: DateOrder) -> date:
         readings = [
             {
                 parser.parse(
-                    cell, default, dayfirst=first and not _YEAR_FIRST.match(cell), ignoretz=True
+                    cell, default=default, dayfirst=first and not _YEAR_FIRST.match(cell), ignoretz=True
                 ).date()
                 for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
             }

@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from ...display.cases import flag_event_in_words
 from ...engine.core.errors import ProvenanceError
 from ...engine.core.kinship import Kinship, kinship
-from ...models import Asset, Flag, FlagEvent, Preview, Report, exclusively, name_of
+from ...models import Asset, Flag, FlagEvent, Report, exclusively, name_of
+from ..compare import compare, previews
 from ..forests import family_of
 from ..visibility import AssetVisibility
 from .evidence import assets_in, gather, review_of
@@ -117,15 +118,14 @@ def branch_of(shown: VisibleFlag, visibility: AssetVisibility) -> list[VisibleFl
 def _draft(shown: VisibleFlag, visibility: AssetVisibility) -> Report | None:
     if not shown.pair:
         return None
-    previews = Preview.objects.in_bulk([end.content.pk for end in shown.pair])
-    if any(end.content.pk not in previews for end in shown.pair):
+    if len(jpegs := previews(*shown.pair)) < len(shown.pair):
         raise StaleFlag(
             _("A file of flag %(flag)d has just been replaced or deleted.") % {"flag": shown.flag.pk}
         )
-    work, flagged = (previews[end.content.pk].jpeg for end in shown.pair)
+    work, flagged = jpegs
     return Report(
         flag=shown.flag,
-        evidence=gather(shown.flag, *shown.pair, visibility),
+        evidence=gather(shown.flag, compare(*shown.pair, visibility), visibility),
         work_preview=work,
         flagged_preview=flagged,
     )

@@ -1,18 +1,16 @@
 """The list of cases, and a case's own page."""
 
 import io
-from collections import Counter
 from collections.abc import Sequence
 
-from django.db.models import Count, F
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from ....models import Case, Exhibit, Flag, Preview, Work
+from ....models import Case, Exhibit, Preview, Work
 from ....models.chunks import in_chunks
 from ....services.cases import details, lifecycle, outlook
-from ....services.cases.queue import flags_in
+from ....services.cases.queue import OpenFlags, count_open_flags
 from ....services.cases.visibility import CaseFile, VisibleCase, visible_cases, visible_flags, visible_works
 from ....sources import EXHIBITS
 from ...pagination import one_or_404
@@ -24,14 +22,10 @@ _MOST_LISTED = 24  # of its works, and of the other shots of its scene
 
 
 def case_list(workspace: WorkspaceRequest) -> HttpResponse:
-    def show(cases: Sequence[Case]) -> dict[int, tuple[VisibleCase, int]]:
-        own = flags_in(Flag.Outcome.OPEN).filter(case__in=cases).values_list("case")
-        found = flags_in(Flag.Outcome.OPEN).filter(work_case__in=cases).exclude(case=F("work_case"))
-        counts = Counter(dict(own.annotate(Count("pk"))))
-        counts.update(dict(found.values_list("work_case").annotate(Count("pk"))))
-        return {
-            key: (shown, counts[key]) for key, shown in visible_cases(cases, workspace.visibility).items()
-        }
+    def show(cases: Sequence[Case]) -> dict[int, tuple[VisibleCase, OpenFlags]]:
+        shown = visible_cases(cases, workspace.visibility)
+        counts = count_open_flags(list(shown), workspace.visibility)
+        return {key: (shown[key], counts[key]) for key in shown}
 
     page = workspace.paged(Case.objects.filter(merged_into=None), show)
     return workspace.page("cases", _("Cases"), tab="cases", page=page)

@@ -17,9 +17,10 @@ from ....services.cases import review
 from ....services.cases.history import history_of, without_hidden_notes
 from ....services.cases.queue import STATES, flags_in
 from ....services.cases.visibility import VisibleFlag, visible_flags
-from ....services.compare import compare
+from ....services.compare import Comparison
 from ....services.users import users_with
 from ...pagination import newest_first, one_or_404
+from ..compared import comparison_context, image_urls
 from ..request import WorkspaceRequest, as_id
 
 _NOBODY = "nobody"
@@ -89,20 +90,19 @@ def flag_or_404(workspace: WorkspaceRequest, key: int) -> VisibleFlag:
     return one_or_404(flags_by_id(workspace, [key]))
 
 
-def image_urls(workspace: WorkspaceRequest, shown: VisibleFlag) -> list[str]:
-    """Of the work and of the flagged file."""
-    urls = [workspace.url("asset_preview", end.asset.pk) for end in shown.pair or ()]
+def flag_images(workspace: WorkspaceRequest, shown: VisibleFlag, comparison: Comparison) -> dict[str, str]:
+    work, flagged = image_urls(workspace, comparison)
     if kept := shown.work_file.kept:
-        urls[0] = workspace.url("case_work_preview", kept.pk)
-    return urls
+        work = workspace.url("case_work_preview", kept.pk)
+    return {"first_image": work, "second_image": flagged}
 
 
 def flag_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     shown = flag_or_404(workspace, key)
     context: dict[str, Any] = {}
     if shown.pair:
-        context["comparison"] = compare(*shown.pair, workspace.visibility)
-        context["first_image"], context["second_image"] = image_urls(workspace, shown)
+        context = comparison_context(workspace, *shown.pair)
+        context |= flag_images(workspace, shown, context["comparison"])
     branch = review.branch_of(shown, workspace.visibility)
     return workspace.page(
         "flag",

@@ -6,8 +6,9 @@ from django.utils.translation import gettext as _
 
 from ....models import Report
 from ....services.cases import evidence, review
+from ....services.compare import compare
 from ..request import WorkspaceRequest
-from .flags import flag_or_404, image_urls
+from .flags import flag_images, flag_or_404
 
 
 def live_report(workspace: WorkspaceRequest, key: int) -> HttpResponse:
@@ -15,8 +16,9 @@ def live_report(workspace: WorkspaceRequest, key: int) -> HttpResponse:
     if not shown.pair:
         advice = _("One of the two files was replaced or deleted, so only frozen reports are left.")
         return workspace.refused(advice, workspace.url("flag_change", key))
-    images = image_urls(workspace, shown)
-    return _render(workspace, evidence.gather(shown.flag, *shown.pair, workspace.visibility), None, *images)
+    comparison = compare(*shown.pair, workspace.visibility)
+    facts = evidence.gather(shown.flag, comparison, workspace.visibility)
+    return _render(workspace, facts, None, *flag_images(workspace, shown, comparison).values())
 
 
 def frozen_report(workspace: WorkspaceRequest, key: int) -> HttpResponse:
