@@ -126,7 +126,7 @@ def test_a_comparison_outlines_the_crop_and_lists_the_chain(assets, admin_client
         return min(xs) * 600, min(ys) * 400, max(xs) * 600, max(ys) * 400
 
     assert outlined() == pytest.approx((61, 19, 530, 380), abs=2)
-    ends = [assets[name].content for name in ("master.jpg", "mirror.jpg")]
+    ends = [assets[name].content_id for name in ("master.jpg", "mirror.jpg")]
     Match.objects.filter(
         a__in=ends, b__in=ends
     ).delete()  # as in a large family, where few pairs are measured
