@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from ..engine.core import wording
+from ..engine.core import reasons, wording
 from ..engine.core.records import Caveat, Credit, Edit, Encoding, Placement, Size
 
 UNAVAILABLE = gettext_lazy("A file that is not available to you")
@@ -27,6 +27,11 @@ def edits_in_words(edits: Iterable[Edit]) -> str:
 
 def encoding_in_words(encoding: Encoding) -> str:
     return wording.encoding_in_words(encoding, _)
+
+
+def reason_in_words(reason: str | Exception) -> str:
+    """Why a file was not analysed."""
+    return reasons.in_words(str(reason), _)
 
 
 def size_in_words(size: Size) -> str:

@@ -1,3 +1,6 @@
+from .reasons import Reason
+
+
 class ProvenanceError(Exception):
     """Base of every error that Provenance raises on purpose. The message is meant for users."""
 
@@ -30,7 +33,7 @@ class FileChanged(ProvenanceError):
     """A file that was read earlier is gone, or holds other bytes now."""
 
     def __init__(self, digest: str) -> None:
-        super().__init__("a file was replaced or removed while it was being analysed")
+        super().__init__(Reason.CHANGED)
         self.digest = digest
 
 
@@ -39,7 +42,7 @@ def reason_for(error: BaseException) -> str:
     if isinstance(error, ProvenanceError):
         return str(error)
     if isinstance(error, FileNotFoundError):
-        return "the file is missing from its storage"
+        return Reason.MISSING.value
     if isinstance(error, OSError) and error.strerror:
-        return f"could not be read: {error.strerror}"
-    return f"could not be analysed: {type(error).__name__}: {error}"
+        return Reason.NOT_READ.format(detail=error.strerror)
+    return Reason.NOT_ANALYSED.format(detail=f"{type(error).__name__}: {error}")

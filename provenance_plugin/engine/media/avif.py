@@ -8,6 +8,7 @@ from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 
 from ..core.errors import UnreadablePicture
+from ..core.reasons import Reason
 
 _MOST_PIXELS, _LONGEST_SIDE = 16_384**2, 32_768  # libavif's limits, which Pillow has no way to raise
 _SIZE_BOX = rb"\0\0\0\x14ispe\0\0\0\0(.{8})"
@@ -30,8 +31,9 @@ def _check_sizes(file: BinaryIO) -> None:
         width, height = struct.unpack(">II", box)
         if width * height > _MOST_PIXELS or max(width, height) > _LONGEST_SIDE:
             raise UnreadablePicture(
-                f"too large: {width} by {height} pixels is over the limit for AVIF, "
-                f"{_MOST_PIXELS // 10**6} megapixels and {_LONGEST_SIDE:,} pixels a side"
+                Reason.AVIF_TOO_LARGE.format(
+                    width=width, height=height, limit=_MOST_PIXELS // 10**6, side=f"{_LONGEST_SIDE:,}"
+                )
             )
 
 

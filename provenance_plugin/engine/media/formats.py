@@ -20,6 +20,7 @@ from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif import HeifImageFile
 
 from ..core.errors import NotAPicture, UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import RAW, Size
 from . import jpeg_xl, photoshop, tiff
 from .avif import open_avif
@@ -94,13 +95,11 @@ def format_of(file: BinaryIO) -> str:
                 check_length(length, MOST_BYTES)
             with refusing_damage(name):
                 return RAW if name == "TIFF" and tiff.holds_sensor_data(file) else name
-    raise NotAPicture(f"not an image, PDF or video in a supported format ({', '.join(_SIGNATURES)})")
+    raise NotAPicture(Reason.UNKNOWN_FORMAT.format(formats=", ".join(_SIGNATURES)))
 
 
 def damaged(name: str, detail: object) -> UnreadablePicture:
-    return UnreadablePicture(
-        f"damaged or truncated {name} file, or a kind of {name} that is not supported: {detail}"
-    )
+    return UnreadablePicture(Reason.DAMAGED.format(format=name, detail=detail))
 
 
 @contextmanager
@@ -128,7 +127,7 @@ def refusing_damage(name: str) -> Iterator[None]:
 def open_picture(file: BinaryIO, name: str) -> Image.Image:
     """Its first page or frame, not yet loaded where the format allows that."""
     if name not in _STILL_SIGNATURES:
-        raise NotAPicture(f"not an image: this is a {name} file")
+        raise NotAPicture(Reason.NOT_A_STILL.format(format=name))
     if name == "TIFF":
         return _open_tiff(file)
     if name == _PHOTOSHOP:
@@ -142,9 +141,7 @@ def open_picture(file: BinaryIO, name: str) -> Image.Image:
             return jpeg_xl.open_jpeg_xl(file)
     except ModuleNotFoundError as error:
         extra = "raw" if name == RAW else "jxl"
-        raise UnreadablePicture(
-            f"not supported: {name} needs Provenance's [{extra}] extra on the workers"
-        ) from error
+        raise UnreadablePicture(Reason.NEEDS_EXTRA.format(format=name, extra=extra)) from error
     return _open_header(file, name)
 
 
@@ -194,7 +191,7 @@ def _open_unusual_tiff(file: BinaryIO, page: tiff.Directory) -> Image.Image:
     if not (as_stored and page.is_planar):
         with suppress(ValueError):
             return open_by_opencv(file, {"bit_depth": page.bit_depth}, as_stored)
-    raise UnreadablePicture(f"not supported: a TIFF with {page.samples}")
+    raise UnreadablePicture(Reason.TIFF_SAMPLES.format(samples=page.samples))
 
 
 def _develop(file: BinaryIO) -> Image.Image:
@@ -208,6 +205,4 @@ def _develop(file: BinaryIO) -> Image.Image:
             source.info["bit_depth"] = int(raw.white_level).bit_length()
             return source
     except rawpy.LibRawError as error:
-        raise UnreadablePicture(
-            "not supported: camera RAW that LibRaw cannot read, or a TIFF that holds only a thumbnail"
-        ) from error
+        raise UnreadablePicture(Reason.UNKNOWN_RAW) from error

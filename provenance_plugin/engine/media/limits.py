@@ -3,6 +3,7 @@
 import math
 
 from ..core.errors import UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import Size
 
 MOST_PIXELS = 400_000_000
@@ -20,32 +21,30 @@ _MOST_MEMORY_PER_BYTE = 1000
 
 def check_length(length: int, limit: int = MOST_VIDEO_BYTES) -> None:
     if length == 0:
-        raise UnreadablePicture("not an image: the file is empty")
+        raise UnreadablePicture(Reason.EMPTY)
     if length > limit:
-        raise UnreadablePicture(f"too large: the file is over {limit >> 30} GiB")
+        raise UnreadablePicture(Reason.TOO_MANY_BYTES.format(limit=limit >> 30))
 
 
 def check_compression(size: Size, bytes_per_pixel: int, length: int) -> None:
     if math.prod(size) * bytes_per_pixel > max(_HARMLESS_MEMORY, _MOST_MEMORY_PER_BYTE * length):
         raise UnreadablePicture(
-            f"too large: {size[0]} by {size[1]} pixels in only {length:,} bytes "
-            "is a decompression bomb, or a blank"
+            Reason.DECOMPRESSION_BOMB.format(width=size[0], height=size[1], length=f"{length:,}")
         )
 
 
 def check_pages(count: int) -> None:
     if count > MOST_PAGES:
-        raise UnreadablePicture(f"too long: the document has over {MOST_PAGES:,} pages")
+        raise UnreadablePicture(Reason.TOO_MANY_PAGES.format(limit=f"{MOST_PAGES:,}"))
 
 
 def check_duration(seconds: float) -> None:
     if seconds > MOST_SECONDS:
-        raise UnreadablePicture(f"too long: the video runs for over {MOST_SECONDS // 3600} hours")
+        raise UnreadablePicture(Reason.TOO_MANY_HOURS.format(limit=MOST_SECONDS // 3600))
 
 
 def check_frame(size: Size) -> None:
     if math.prod(size) > MOST_FRAME_PIXELS:
         raise UnreadablePicture(
-            f"too large: frames of {size[0]} by {size[1]} pixels "
-            f"are over {MOST_FRAME_PIXELS // 10**6} megapixels"
+            Reason.FRAMES_TOO_LARGE.format(width=size[0], height=size[1], limit=MOST_FRAME_PIXELS // 10**6)
         )

@@ -14,6 +14,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from ..core.errors import UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import Box, Credit, Locator, Size
 from .decode import fit_within
 from .formats import refusing_damage
@@ -32,8 +33,8 @@ _MOST_PICTURES = 100  # on a page
 _DEVICE_SIDE = 10_000  # PDFium converts places only to whole pixels of some device
 _UNIT_CORNERS = ((0, 1), (1, 1), (0, 0), (1, 0))  # of an image: top left, top right, bottom left and right
 _LOCKED = {
-    pdfium_c.FPDF_ERR_PASSWORD: "encrypted: the PDF needs a password",
-    pdfium_c.FPDF_ERR_SECURITY: "encrypted: the PDF is locked by a scheme that is not supported",
+    pdfium_c.FPDF_ERR_PASSWORD: Reason.PDF_PASSWORD,
+    pdfium_c.FPDF_ERR_SECURITY: Reason.PDF_SCHEME,
 }
 
 

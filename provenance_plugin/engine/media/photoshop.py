@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from ..core.errors import UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import Size
 
 _MODES = {
@@ -50,7 +51,7 @@ def open_photoshop(file: BinaryIO) -> Image.Image:
     header = read_header(file)
     palette, resources = _block(file), _resources(_block(file))
     if resources.get(_VERSION_INFO, b"")[4:5] == b"\0":
-        raise UnreadablePicture('not supported: a Photoshop file saved without "Maximize Compatibility"')
+        raise UnreadablePicture(Reason.ONLY_LAYERS)
     file.seek(int.from_bytes(file.read(8 if header.is_large else 4)), io.SEEK_CUR)  # past the layers
     bands = [_band(plane, header) for plane in _planes(file, header)]
     source = Image.merge(header.mode, bands) if len(bands) > 1 else bands[0]

@@ -13,6 +13,7 @@ from typing import Any
 from PIL import Image
 
 from ..core.errors import UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import Size
 from .limits import MOST_PIXELS
 
@@ -23,7 +24,7 @@ _pillows_check = Image._decompression_bomb_check
 def check_pixels(size: Size) -> None:
     if math.prod(size) > MOST_PIXELS:
         raise UnreadablePicture(
-            f"too large: {size[0]} by {size[1]} pixels is over {MOST_PIXELS // 10**6} megapixels"
+            Reason.TOO_MANY_PIXELS.format(width=size[0], height=size[1], limit=MOST_PIXELS // 10**6)
         )
 
 

@@ -13,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from ..core.errors import NotAPicture, UnreadablePicture
+from ..core.reasons import Reason
 from ..core.records import Credit, Size
 from .decode import fit_within
 from .formats import VIDEO_DEMUXERS, damaged
@@ -73,10 +74,10 @@ class Video:
                 ]
                 if not moving:
                     if container.streams.audio:
-                        raise NotAPicture("not an image: the file holds only sound")
+                        raise NotAPicture(Reason.ONLY_SOUND)
                     raise damaged(self._name, "it has no video stream")
                 if moving[0].codec_context is None:
-                    raise UnreadablePicture(f"not supported: the codec of this {self._name} video")
+                    raise UnreadablePicture(Reason.UNKNOWN_CODEC.format(format=self._name))
                 check_frame((moving[0].width, moving[0].height))
                 moving[0].codec_context.options = limit
                 yield container, moving[0]
@@ -86,7 +87,7 @@ class Video:
     def _first_frame(self, container: InputContainer, stream: av.VideoStream) -> av.VideoFrame:
         for _, packet in zip(range(_MOST_PACKETS_FOR_A_FRAME), container.demux(stream), strict=False):
             if packet.has_sidedata("encryption_info"):
-                raise UnreadablePicture("encrypted: the video needs a key")
+                raise UnreadablePicture(Reason.VIDEO_KEY)
             with suppress(av.InvalidDataError):
                 for frame in packet.decode():
                     return frame

@@ -6,6 +6,7 @@ from itertools import islice
 from django.utils.safestring import SafeString
 
 from ...display.forest import Card, Node, draw_forest
+from ...display.wording import reason_in_words
 from ...engine.core.kinship import Placements, ancestors_of, head_of
 from ...engine.core.records import Digest
 from ...models import Asset, Standing
@@ -77,6 +78,7 @@ def render_panel(workspace: WorkspaceRequest, asset: Asset) -> SafeString:
     return workspace.fragment(
         "panel",
         asset=asset,
+        reason=reason_in_words(asset.trouble),
         field=field_name_of(asset.source),
         trees=trees,
         abridged=abridged,

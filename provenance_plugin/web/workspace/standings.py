@@ -3,6 +3,7 @@
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from ...display.wording import reason_in_words
 from ...models import Asset, Standing
 from ...services.visibility import Visible
 from ..pagination import Page
@@ -16,7 +17,7 @@ def standing_in_words(asset: Asset, *, with_reason: bool) -> str:
 
 def _reason(asset: Asset) -> str:
     if asset.trouble:
-        return asset.trouble
+        return reason_in_words(asset.trouble)
     if asset.content and asset.content.trouble:  # not spelled out, as it could name a hidden relative
         return _("comparing it failed; provenance_status has the reason")
     return _("waiting for a worker") if asset.shown_standing == Standing.PENDING else ""

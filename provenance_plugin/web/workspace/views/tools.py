@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from .... import api
+from ....display.wording import reason_in_words
 from ....engine.core.errors import NoWorker, UnreadablePicture
 from ....models import Asset, Standing
 from ....queue import status as progress
@@ -34,7 +35,9 @@ def search(workspace: WorkspaceRequest) -> HttpResponse:
         except NoWorker as error:
             form.add_error(None, str(error))
         except UnreadablePicture as error:
-            form.add_error("picture", _("The file cannot be used: %(reason)s.") % {"reason": error})
+            form.add_error(
+                "picture", _("The file cannot be used: %(reason)s.") % {"reason": reason_in_words(error)}
+            )
     return workspace.page("search", _("Search by picture"), tab="search", form=form, **context)
 
 
