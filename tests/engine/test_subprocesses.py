@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from provenance_plugin.engine.core.errors import ProvenanceError
 from provenance_plugin.engine.evidence.pair import measure
-from provenance_plugin.engine.registration.registrar import Registrar
+from provenance_plugin.engine.registration.registrar import KeypointRegistrar
 from provenance_plugin.engine.runtime.cores import core_count, shared_out
 from provenance_plugin.engine.runtime.subprocesses import Subprocesses
 
@@ -61,7 +61,7 @@ def test_a_path_object_on_the_search_path_does_no_harm(call, monkeypatch):
 
 
 def test_the_work_that_is_sent_away_needs_no_torch(call):
-    call(id, (Registrar, measure))
+    call(id, (KeypointRegistrar, measure))
     assert {"cv2", "torch"}.intersection(call(eval, "[*__import__('sys').modules]")) == {"cv2"}
 
 
