@@ -17,6 +17,7 @@ from .wording import (
     encoding_in_words,
     percent,
     place_in_words,
+    size_in_words,
 )
 
 Facts = Mapping[str, Any]  # a record of `services.compare.facts`, as JSON
@@ -34,9 +35,8 @@ _IF_A_COPY = {
 
 
 def comparison_in_words(facts: Facts) -> Facts:
-    """Reports that were frozen before facts were stored hold words already, and in this shape."""
-    if "findings" in facts:
-        return facts
+    if "findings" in facts:  # format version 1 froze the words, in the shape that this function gives
+        return {**facts, "first": _described(facts["first"]), "second": _described(facts["second"])}
     return {
         **facts,
         "first": _file(facts["first"]),
@@ -64,6 +64,8 @@ def _findings(facts: Facts) -> Iterator[str]:
         yield _("Copy or second shot: the files hold too little detail to tell.")
         if relation in _IF_A_COPY:
             yield str(_IF_A_COPY[relation])
+    elif facts["order_unknown"]:
+        yield _("Both come from one capture, but nothing tells which came first.")
     elif relation:
         yield str(_SUMMARIES[relation])
     elif not facts["uses"]:
@@ -91,7 +93,7 @@ def _grounds(facts: Facts) -> Iterator[str]:
 def _credit_findings(facts: Facts) -> Iterator[str]:
     """A credit is said to have changed only where it is known which file came first."""
     first, second = _credit(facts["first"]), _credit(facts["second"])
-    relation = None if facts["capture_unclear"] else facts["relation"]
+    relation = None if facts["capture_unclear"] or facts["order_unknown"] else facts["relation"]
     if relation == Kinship.DERIVATIVE and (changes := credit_changes(first, second)):
         yield _("Embedded credit, from the first to the second: %(changes)s.") % {"changes": changes}
     elif relation == Kinship.ANCESTOR and (changes := credit_changes(second, first)):
@@ -106,7 +108,12 @@ def _credit(file: Facts) -> Credit:
 
 def _file(file: Facts) -> Facts:
     encoding = Encoding(**file["encoding"])
-    return {**file, "encoding": encoding_in_words(encoding), "bit_depth": encoding.bit_depth}
+    return {**_described(file), "encoding": encoding_in_words(encoding), "bit_depth": encoding.bit_depth}
+
+
+def _described(file: Facts) -> Facts:
+    first_seen_at = file["first_seen_at"].replace("+00:00", " UTC")
+    return {**file, "size": size_in_words((file["width"], file["height"])), "first_seen_at": first_seen_at}
 
 
 def _step(step: Facts, chain: list[Facts]) -> Facts:

@@ -43,7 +43,7 @@ def test_the_same_bytes_are_told_from_the_same_pixels(upload, drain, compared):
 
 
 def test_a_file_joined_by_hand_is_not_overlaid(photos, drain, compared):
-    api.decide("parent", photos["master.jpg"].image, photos["cat.jpg"].image)
+    correction = api.decide("parent", photos["master.jpg"].image, photos["cat.jpg"].image)
     drain()
     for other in ("master.jpg", "crop.jpg"):
         page = compared(other, "cat.jpg").text
@@ -51,6 +51,12 @@ def test_a_file_joined_by_hand_is_not_overlaid(photos, drain, compared):
         assert "The two cannot be lined up" in page
         assert "pv-overlay" not in page
     assert "aved as JPEG" not in compared("master.jpg", "cat.jpg").text
+    assert "The second was made from the first" in compared("master.jpg", "cat.jpg").text
+
+    api.undo(correction)
+    api.decide("together", photos["master.jpg"].image, photos["cat.jpg"].image)
+    drain()
+    assert "nothing tells which came first" in compared("master.jpg", "cat.jpg").text
 
 
 def test_an_unclear_capture_is_not_called_a_copy(photos, compared):
@@ -66,6 +72,20 @@ def test_facts_are_stored_and_worded_at_display(photos, compared):
     context = {"comparison": json.loads(frozen), "evidence": True}
     page = render_to_string("provenance_plugin/workspace/findings.html", context)
     assert all(words in page for words in ("The second was made from the first.", "Cropped to", "% sure"))
+
+
+def test_a_comparison_that_was_frozen_in_words_is_shown_as_it_was():
+    file = {"title": "Baths", "encoding": "JPEG at quality 84", "width": 3, "height": 2, "creator": "Zoë"}
+    file["first_seen_at"] = "2026-03-01 09:00:00+00:00"
+    step = {"file": file, "made_from": 1, "edits": "cropped to 62%", "confidence": "98% sure", "caveat": ""}
+    chain = [{"file": None, "made_from": None}, step | {"credit_changes": "creator added"}]
+    frozen = {"first": file, "second": file, "findings": ["As it was."], "chain": chain}
+    page = "".join(
+        render_to_string(f"provenance_plugin/workspace/{name}.html", {"comparison": frozen, "evidence": True})
+        for name in ("pictures", "file_facts", "findings")
+    )
+    for words in ("As it was.", "Cropped to 62%. 98% sure.", "JPEG at quality 84", "Zoë", "(creator added)"):
+        assert words in page
 
 
 def test_a_use_is_outlined_on_each_page_that_holds_it(upload, drain, compared, admin_client):

@@ -45,6 +45,7 @@ def compare(first: Visible, second: Visible, visibility: AssetVisibility, use: i
         uses=[found.facts(shown=found is shown) for found in uses],
         chain=list(_steps(chain, first, second, visibility, placements)),
         order_doubtful=any(is_doubtful(link) and not link.decided for link in links),
+        order_unknown=any(link.caveat == Caveat.JOINED_BY_HAND and not link.decided for link in links),
         capture_unclear=not is_settled_by_people
         and (
             any(link.caveat == Caveat.SECOND_SHOT for link in links)

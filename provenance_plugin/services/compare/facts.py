@@ -78,6 +78,7 @@ class Comparison:
     uses: list[Use]
     chain: list[Step]
     order_doubtful: bool
+    order_unknown: bool  # a person joined two files of the chain without saying which came first
     capture_unclear: bool  # a copy cannot be told from a second shot
     joined_by_hand: bool  # only a correction puts them in one tree
     derivative: float | None  # the verifier's scores, if it saw this very pair
