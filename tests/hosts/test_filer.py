@@ -81,7 +81,7 @@ def test_folder_permissions_hold(files, client, sign_in):
     hidden = Asset.objects.get(object_id=files["master.jpg"].pk)
     assets = "/admin/provenance_plugin/asset/"
     for url in (f"/admin/filer/image/{files['crop.jpg'].pk}/change/", assets, f"{assets}export/"):
-        page = client.get(url).text
+        page = client.get(url).getvalue().decode()
         assert "mirror.jpg" in page
         assert "master" not in page
     assert client.get(f"{assets}{hidden.pk}/preview.jpg").status_code == 404

@@ -1,79 +1,99 @@
 """GraphML, and W3C PROV as PROV-JSON."""
 
-import io
-import json
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
+from xml.etree.ElementTree import Element, SubElement
 
-from .collection import Collection, File, Link, xml_text
+from ...engine.core.records import Relation
+from .records import Batch, File, Link, known, node_id
+from .streams import XML_DECLARATION, JsonMembers, later_section, replay, xml_of
 
-_PROV_TYPES = {"derivative": "prov:Revision", "identical": "pv:Identical", "component": "prov:Quotation"}
+_FILE_ATTRIBUTES = {
+    "string": "path source object_id sha256 format creator copyright credit_line usage_terms",
+    "long": "family tree bytes width height bit_depth",
+}
+# GraphML declares every attribute, with its type, before the first node.
+_GRAPHML_KEYS = [
+    *(("node", kind, names) for kind, names in _FILE_ATTRIBUTES.items()),
+    ("node", "string", "label"),
+    ("node", "boolean", "placeholder"),
+    ("edge", "string", "relation edits caveat identical asserted_by asserted_by_user region"),
+    ("edge", "double", "confidence seconds"),
+    ("edge", "long", "page"),
+]
+_PROV_TYPES = {
+    Relation.DERIVATIVE: "prov:Revision",
+    Relation.IDENTICAL: "pv:Identical",
+    Relation.COMPONENT: "prov:Quotation",
+}
 
 
-def _node(file: File) -> str:
-    return f"asset-{file.asset}"
+def as_graphml(batches: Iterable[Batch]) -> Iterator[str]:
+    yield XML_DECLARATION + '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield xml_of(
+        Element("key", {"id": name, "for": owner, "attr.name": name, "attr.type": kind})
+        for owner, kind, names in _GRAPHML_KEYS
+        for name in names.split()
+    )
+    yield '<graph edgedefault="directed">\n'
+    with later_section() as edges:
+        for batch in batches:
+            yield xml_of(_element("node", attributes, id=node) for node, attributes in _nodes(batch))
+            edges.write(
+                xml_of(
+                    _element("edge", _edge(link), source=link.parent_id, target=node_id(link.child.asset))
+                    for link in batch.links
+                )
+            )
+        yield from replay(edges)
+    yield "</graph>\n</graphml>\n"
 
 
-def _parent_node(link: Link) -> str:
-    return _node(link.parent) if link.parent else f"unavailable-{link.child.asset}"
+def _element(tag: str, attributes: dict[str, Any], **ids: str) -> Element:
+    element = Element(tag, ids)
+    for name, value in attributes.items():
+        SubElement(element, "data", key=name).text = "true" if value is True else str(value)
+    return element
 
 
-def _attributes(collection: Collection) -> dict[str, dict[str, Any]]:
-    images = collection.images()
+def as_prov(batches: Iterable[Batch]) -> Iterator[str]:
+    entities, derivations, numbers = JsonMembers(), JsonMembers(), count(1)
+    yield '{"prefix": {"pv": "urn:x-provenance:"}, "entity": {'
+    with later_section() as later:
+        for batch in batches:
+            yield entities.pairs((f"pv:{node}", _prefixed(attributes)) for node, attributes in _nodes(batch))
+            later.write(
+                derivations.pairs((f"_:derivation{next(numbers)}", _derivation(link)) for link in batch.links)
+            )
+        yield '\n}, "wasDerivedFrom": {'
+        yield from replay(later)
+    yield "\n}}\n"
+
+
+def _derivation(link: Link) -> dict[str, Any]:
     return {
-        _node(file): {
-            "label": file.title,
-            "path": file.path,
-            "source": file.source,
-            "object_id": file.object_id,
-            "sha256": file.sha256,
-            "creator": file.creator,
-            "copyright": file.notice,
-            "family": images[file.path]["family"],
-            "tree": images[file.path]["tree"],
-        }
-        for file in collection.files
+        "prov:generatedEntity": f"pv:{node_id(link.child.asset)}",
+        "prov:usedEntity": f"pv:{link.parent_id}",
+        "prov:type": {"$": _PROV_TYPES[link.relation], "type": "xsd:QName"},
+        **_prefixed(_edge(link)),
     }
 
 
-def _facts(link: Link) -> dict[str, Any]:
-    facts = {"relation": link.relation, "confidence": link.confidence, "edits": link.edits}
-    return {name: value for name, value in facts.items() if value not in (None, "")}
-
-
-def as_graphml(collection: Collection) -> str:
-    import networkx as nx  # slow to import
-
-    graph = nx.DiGraph()
-    for node, attributes in _attributes(collection).items():
-        graph.add_node(
-            node, **{name: xml_text(v) if isinstance(v, str) else v for name, v in attributes.items()}
-        )
-    for link in collection.links():
-        if link.parent is None:
-            graph.add_node(_parent_node(link), placeholder=True)
-        graph.add_edge(_parent_node(link), _node(link.child), **_facts(link))
-    document = io.BytesIO()
-    nx.write_graphml_xml(graph, document, named_key_ids=True)
-    return document.getvalue().decode()
-
-
-def as_prov(collection: Collection) -> str:
-    document: dict[str, dict[str, Any]] = defaultdict(dict, prefix={"pv": "urn:x-provenance:"})
-    for node, attributes in _attributes(collection).items():
-        label = attributes.pop("label")
-        document["entity"][f"pv:{node}"] = {"prov:label": label, **_prefixed(attributes)}
-    for number, link in enumerate(collection.links(), 1):
-        parent = f"pv:{_parent_node(link)}"
-        document["entity"].setdefault(parent, {"pv:placeholder": True})
-        document["wasDerivedFrom"][f"_:derivation{number}"] = {
-            "prov:generatedEntity": f"pv:{_node(link.child)}",
-            "prov:usedEntity": parent,
-            "prov:type": {"$": _PROV_TYPES[link.relation], "type": "xsd:QName"},
-            **_prefixed(_facts(link)),
-        }
-    return json.dumps(document, indent=1) + "\n"
-
-
 def _prefixed(attributes: dict[str, Any]) -> dict[str, Any]:
-    return {f"pv:{name}": value for name, value in attributes.items() if value != ""}
+    return {f"{'prov' if name == 'label' else 'pv'}:{name}": value for name, value in attributes.items()}
+
+
+def _nodes(batch: Batch) -> Iterator[tuple[str, dict[str, Any]]]:
+    yield from ((node_id(file.asset), _node(file)) for file in batch.files)
+    yield from ((link.parent_id, {"placeholder": True}) for link in batch.links if not link.parent_asset)
+
+
+def _node(file: File) -> dict[str, Any]:
+    names = " ".join(_FILE_ATTRIBUTES.values()).split()
+    return known({"label": file.title, **{name: getattr(file, name) for name in names}})
+
+
+def _edge(link: Link) -> dict[str, Any]:
+    """Neither format has ordered lists, so a region is one string."""
+    return link.facts | link.place | known({"region": " ".join(map(str, link.region or ()))})

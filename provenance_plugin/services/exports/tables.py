@@ -1,40 +1,72 @@
+"""The JSON form, and CSV."""
+
 import csv
 import io
 import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
 
-from .collection import Collection
+from ...engine.core.records import Relation
+from .records import Batch, File, Link
+from .streams import JsonMembers, later_section, replay
 
+_LATER_LISTS = ("matches", "rejected", "skipped")
+# Programs may read columns by position, so new ones go at the end.
 _COLUMNS = (
     "asset source object_id path title sha256 family tree parent_asset parent_path parent_unavailable "
-    "relation confidence edits creator copyright"
+    "relation confidence edits creator copyright credit_line usage_terms bytes width height format bit_depth "
+    "identical caveat asserted_by asserted_by_user shows"
 )
 
 
-def as_json_text(collection: Collection) -> str:
-    return json.dumps(collection.result, indent=1) + "\n"
+def as_json_text(batches: Iterable[Batch]) -> Iterator[str]:
+    members: dict[str, JsonMembers] = defaultdict(JsonMembers)
+    with ExitStack() as stack:
+        sections = {name: stack.enter_context(later_section()) for name in _LATER_LISTS}
+        yield '{"images": ['
+        for batch in batches:
+            yield members["images"].items(batch.result["images"])
+            for name, section in sections.items():
+                section.write(members[name].items(batch.result[name]))
+        for name, section in sections.items():
+            yield f'\n], "{name}": ['
+            yield from replay(section)
+        yield "\n]}\n"
 
 
-def as_csv(collection: Collection) -> str:
-    text = io.StringIO()
-    text.write("\N{BYTE ORDER MARK}")  # without it, Excel does not read UTF-8
-    table = csv.writer(text)
-    table.writerow(_COLUMNS.split())
-    images = collection.images()
-    links = {link.child.asset: link for link in collection.links() if link.relation != "component"}
-    for file in collection.files:
-        image, link = images[file.path], links.get(file.asset)
-        parent = link and link.parent
-        cells = [
-            *(file.asset, file.source, file.object_id, file.path, file.title, file.sha256),
-            *(image["family"], image["tree"]),
-            *((parent.asset, parent.path, None) if parent else (None, None, link and "yes")),
-            *((link.relation, link.confidence, link.edits) if link else (None, None, None)),
-            *(file.creator, file.notice),
-        ]
-        table.writerow(map(_never_a_formula, cells))
-    return text.getvalue()
+def as_csv(batches: Iterable[Batch]) -> Iterator[str]:
+    columns = _COLUMNS.split()
+    yield "\N{BYTE ORDER MARK}" + _lines([columns])  # without the mark, Excel does not read UTF-8
+    for batch in batches:
+        links = defaultdict(list)
+        for link in batch.links:
+            links[link.child.asset].append(link)
+        rows = ((file, _link_cells(links[file.asset])) for file in batch.files)
+        yield _lines([_cell(name, file, cells) for name in columns] for file, cells in rows)
 
 
-def _never_a_formula(cell: object) -> object:
+def _link_cells(links: Sequence[Link]) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    uses = []
+    for link in links:
+        if link.relation == Relation.COMPONENT:
+            use = {"asset": link.parent_asset, "path": link.parent_path, "score": link.confidence}
+            uses.append(use | link.place)
+        else:
+            cells = link.facts | {"parent_asset": link.parent_asset, "parent_path": link.parent_path}
+            cells["parent_unavailable"] = None if link.parent_asset else "yes"
+    return cells | {"shows": json.dumps(uses, ensure_ascii=False) if uses else None}
+
+
+def _cell(name: str, file: File, link_cells: dict[str, Any]) -> object:
+    cell = getattr(file, name, link_cells.get(name))
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

@@ -1,6 +1,7 @@
 """What the tests do as the site's users. It runs in a process of its own, which has the site's settings."""
 
 import io
+import json
 
 from django.core.files.base import ContentFile
 from django.db import close_old_connections, transaction
@@ -11,7 +12,7 @@ from provenance_plugin.models import Asset, Case, Content, Correction, Flag, Not
 from provenance_plugin.queue.dispatch import Role, wake_workers
 from provenance_plugin.services.cases import review
 from provenance_plugin.services.cases.visibility import visible_flags
-from provenance_plugin.services.exports import collect
+from provenance_plugin.services.exports import FORMATS, export
 from provenance_plugin.services.visibility import AssetVisibility
 
 
@@ -88,7 +89,7 @@ def is_idle():
 
 
 def state():
-    result = collect(AssetVisibility(None)).result
+    result = json.loads(b"".join(export(FORMATS["json"], AssetVisibility(None))))
     for image in result["images"]:
         image |= {key: image[key] and image[key].rpartition("/")[2] for key in ("path", "parent")}
     flags = Flag.objects.filter(withdrawn_at=None).select_related("asset")
