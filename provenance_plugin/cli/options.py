@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import argparse
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -14,17 +15,30 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def existing_folder(text: str) -> Path:
-    if not Path(text).is_dir():
+    try:
+        is_folder = Path(text).is_dir()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"{text} cannot be read: {error.strerror}") from error
+    if not is_folder:
         raise argparse.ArgumentTypeError(f"{text} is not a folder")
     return Path(text)
 
 
 def new_file(text: str) -> Path:
     """Checked up front, so that a long run does not end with nowhere to write."""
-    if Path(text).is_dir():
-        raise argparse.ArgumentTypeError(f"{text} is a folder")
-    existing_folder(str(Path(text).parent))
-    return Path(text)
+    path = Path(text)
+    existing_folder(str(path.parent))
+    try:
+        if path.is_dir():
+            raise argparse.ArgumentTypeError(f"{text} is a folder")
+        if not path.exists():
+            with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as trial:
+                trial.write(b"\n")  # which also finds out a full disk
+        elif not path.is_fifo():  # opening a pipe would tell its reader that the result is over
+            path.open("ab").close()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"{text} cannot be written: {error.strerror}") from error
+    return path
 
 
 def add_trunk_option(parser: argparse.ArgumentParser) -> None:

@@ -1,18 +1,21 @@
-"""Runs the stages over a folder, keeping everything in memory."""
+"""Runs the stages over a folder, with no database."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from tqdm import tqdm
 
 from .core.errors import FileChanged, reason_for
 from .core.library import Opener, Pair, PictureFile
 from .core.records import Digest, Picture, Placement, Verdict
-from .media.files import files_under
+from .media.files import list_folder
 from .result import Analysis
 from .retrieval.index import DescriptorIndex
+from .runtime.spill import SpillStore
 from .stages import Engine
 
 T = TypeVar("T")
@@ -20,9 +23,9 @@ T = TypeVar("T")
 
 class FolderLibrary:
     def __init__(self, engine: Engine) -> None:
-        self.held: dict[Digest, PictureFile] = {}
+        self.held: dict[Digest, PictureFile] = {}  # parts are without their previews
         self.found: dict[Pair, Verdict] = {}
-        self._features: dict[Digest, bytes] = {}
+        self._features, self._previews_of_parts = SpillStore(), SpillStore()
         self._engine = engine
         self._index = DescriptorIndex()
         self._digests: list[Digest] = []
@@ -32,12 +35,19 @@ class FolderLibrary:
         outcomes, new = self._engine.describe(
             list(files.values()), known=lambda digests: digests & self.held.keys()
         )
-        opener_of = dict(zip(outcomes, files.values(), strict=True))
-        self._add([PictureFile(picture, opener_of[picture.file.digest]) for picture in new])
-        for cover in (self.held[picture.digest] for picture in new if picture.is_cover):
-            with self._dropping_changed_file():
-                for batch in self._engine.describe_parts(cover):
-                    self._add([PictureFile(part, cover.open) for part in batch.pictures])
+        reopen = {
+            digest: partial(_reopen, opener, digest)
+            for digest, opener in zip(outcomes, files.values(), strict=True)
+            if not isinstance(digest, Exception)
+        }
+        self._add([PictureFile(picture, reopen[picture.file.digest]) for picture in new])
+        for cover in (picture.digest for picture in new if picture.is_cover):
+            try:
+                for batch in self._engine.describe_parts(self.held[cover]):
+                    self._add([PictureFile(part, reopen[cover]) for part in batch.pictures])
+            except Exception as error:  # decoders raise all sorts, and the other files must go on
+                self._drop(cover)
+                outcomes = [error if outcome == cover else outcome for outcome in outcomes]
         by_name = list(zip(files, outcomes, strict=True))
         return (
             {name: outcome for name, outcome in by_name if not isinstance(outcome, Exception)},
@@ -45,7 +55,11 @@ class FolderLibrary:
         )
 
     def _add(self, files: Sequence[PictureFile]) -> None:
-        self.held |= {file.picture.digest: file for file in files}
+        for file in files:
+            if file.picture.is_part:
+                self._previews_of_parts[file.picture.digest] = file.picture.preview
+                file = replace(file, picture=replace(file.picture, preview=b""))
+            self.held[file.picture.digest] = file
         indexed = [file.picture for file in files if not file.picture.is_cover]
         ids = range(len(self._digests), len(self._digests) + len(indexed))
         self._index.add(ids, [picture.descriptor for picture in indexed])
@@ -54,7 +68,8 @@ class FolderLibrary:
     def match(self, pictures: Sequence[Picture]) -> None:
         while True:
             with self._dropping_changed_file():
-                self._keep(self._engine.match(pictures, self))
+                files = self.fetch([picture.digest for picture in pictures])
+                self._keep(self._engine.match([file.picture for file in files.values()], self))
                 return
 
     def place(self) -> dict[Digest, Placement]:
@@ -74,9 +89,13 @@ class FolderLibrary:
         try:
             yield
         except FileChanged as change:
-            gone = {digest for digest, file in self.held.items() if file.picture.file.digest == change.digest}
-            self.held = {digest: file for digest, file in self.held.items() if digest not in gone}
-            self.found = {pair: verdict for pair, verdict in self.found.items() if gone.isdisjoint(pair)}
+            self._drop(change.digest)
+
+    def _drop(self, digest: Digest) -> None:
+        """A file, with its parts and their verdicts."""
+        gone = {key for key, file in self.held.items() if file.picture.file.digest == digest}
+        self.held = {key: file for key, file in self.held.items() if key not in gone}
+        self.found = {pair: verdict for pair, verdict in self.found.items() if gone.isdisjoint(pair)}
 
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
         def lookup(ids: Collection[int]) -> dict[int, tuple[Digest, bytes]]:
@@ -86,7 +105,13 @@ class FolderLibrary:
         return self._index.search([picture.descriptor for picture in pictures], lookup)
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, PictureFile]:
-        return {digest: self.held[digest] for digest in digests if digest in self.held}
+        return {digest: self._with_preview(self.held[digest]) for digest in digests if digest in self.held}
+
+    def _with_preview(self, file: PictureFile) -> PictureFile:
+        if not file.picture.is_part:
+            return file
+        preview = self._previews_of_parts[file.picture.digest]
+        return replace(file, picture=replace(file.picture, preview=preview))
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         return self.found
@@ -95,7 +120,8 @@ class FolderLibrary:
         return {digest: self._features[digest] for digest in digests if digest in self._features}
 
     def store_features(self, features: Mapping[Digest, bytes]) -> None:
-        self._features |= features
+        for digest, packed in features.items():
+            self._features[digest] = packed
 
 
 def analyze_folder(
@@ -103,8 +129,9 @@ def analyze_folder(
 ) -> tuple[Analysis, dict[Digest, Picture]]:
     library = FolderLibrary(engine)
     digests: dict[str, Digest] = {}
-    skipped: dict[str, str] = {}
-    for paths in _in_batches(files_under(folder), 128, "Reading", progress):
+    listing = list_folder(folder)
+    skipped = {path.relative_to(folder).as_posix(): reason for path, reason in listing.skipped.items()}
+    for paths in _in_batches(listing.files, 128, "Reading", progress):
         read, unread = library.read({path.relative_to(folder).as_posix(): opener_for(path) for path in paths})
         digests |= read
         skipped |= unread
@@ -129,8 +156,15 @@ def opener_for(path: Path) -> Opener:
     return lambda: path.open("rb")
 
 
+def _reopen(opener: Opener, digest: Digest) -> BinaryIO:
+    try:
+        return opener()
+    except OSError as error:
+        raise FileChanged(digest) from error
+
+
 def _in_batches(items: Sequence[T], size: int, title: str, progress: bool) -> Iterator[Sequence[T]]:
-    with tqdm(desc=title, total=len(items), unit="file", disable=not progress) as bar:
+    with tqdm(desc=title, total=len(items), unit="", disable=not progress) as bar:
         for start in range(0, len(items), size):
             yield items[start : start + size]
             bar.update(min(size, len(items) - start))

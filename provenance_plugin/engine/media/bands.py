@@ -3,6 +3,7 @@
 import mmap
 import tempfile
 from collections.abc import Iterator
+from typing import IO
 
 from PIL import Image
 
@@ -40,10 +41,18 @@ def reduced(source: Image.Image, factor: int) -> Image.Image:
 
 def kept_on_disk(source: Image.Image, turn: _Turn | None) -> Image.Image:
     """In mode RGBX, the only colour mode that Pillow can map. Lineage reads just a few tiles of it."""
-    with tempfile.TemporaryFile() as file:
-        for band in _flat_bands(source, turn=turn):
-            file.write(band.convert("RGB").tobytes("raw", "RGBX"))
-        file.flush()
-        pixels = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        with tempfile.TemporaryFile() as file:
+            _write_pixels(source, turn, file)
+            file.flush()
+            pixels = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError:  # the temporary folder is full, so memory has to hold the picture twice after all
+        pixels = mmap.mmap(-1, 4 * source.width * source.height)
+        _write_pixels(source, turn, pixels)
     size = source.size[::-1] if turn in _QUARTER_TURNS else source.size
     return Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+
+
+def _write_pixels(source: Image.Image, turn: _Turn | None, target: IO[bytes] | mmap.mmap) -> None:
+    for band in _flat_bands(source, turn=turn):
+        target.write(band.convert("RGB").tobytes("raw", "RGBX"))
