@@ -68,8 +68,8 @@ def foresee(
     from ...engine.lineage.forecast import forecast  # networkx is slow to import
 
     proposal = _propose(kind, anchor, others, anchor_moves)
-    named = Content.objects.filter(digest__in=proposal.digests)
-    members = Content.objects.filter(Q(digest__in=proposal.digests) | Q(family__in=named.values("family")))
+    families = Content.objects.filter(digest__in=proposal.digests).values_list("family", flat=True)
+    members = Content.objects.filter(Q(digest__in=proposal.digests) | Q(family__in={*families} - {None}))
     stored = members.placements()
     heads = {digest: place.stand_in or digest for digest, place in stored.items()}
     matches = Match.objects.filter(a__in=members.values("pk"), related=True)

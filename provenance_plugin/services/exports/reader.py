@@ -15,7 +15,7 @@ from ...models import Alias, Asset, Content, Match, placements_of
 from ...models.chunks import in_chunks
 from ..forests import users_of
 from ..twins import with_twins
-from ..visibility import AssetVisibility, Visible
+from ..visibility import AssetVisibility
 from .batches import Batcher
 from .records import Batch
 
@@ -28,7 +28,9 @@ def library_batches(visibility: AssetVisibility, with_matches: bool) -> Iterator
         families = dict(chunk.values_list("pk", "content__family"))
         due = families.keys() - ahead
         kin = Content.objects.filter(family__in={families[key] for key in due} - {None})
-        assets = _read(Asset.objects.filter(Q(pk__in=due) | Q(content__in=kin)))
+        assets = _read(
+            Asset.objects.filter(Q(pk__in=due) | Q(content__in=[*kin.values_list("pk", flat=True)]))
+        )
         own = {asset.pk for asset in assets if asset.pk >= min(families, default=0)} - ahead
         ahead = (ahead | own) - families.keys()
         verdicts = _verdicts_of(assets) if with_matches else []
@@ -48,7 +50,7 @@ def family_batch(visibility: AssetVisibility, family_id: int, with_matches: bool
     ]
     rows = Asset.objects.filter(content__digest__in=[*members, *donors, *users])
     assets = _read(rows)
-    seen: list[Visible] = list(visibility.among(assets).values())
+    seen = list(visibility.among(assets).values())
     if not any(visible.content.family_id == family_id for visible in seen):
         return None
     batcher = Batcher(visibility, _first_of_shared_names(rows), count(1))
@@ -66,7 +68,11 @@ def _contents(assets: Iterable[Asset]) -> set[Content]:
 
 
 def _placements(assets: Iterable[Asset]) -> Placements:
-    return placements_of((content.digest, content.lineage) for content in _contents(assets))
+    """A twin's lineage can be stored with a file that no asset holds any more, such as a protected work."""
+    lineages = {content.digest: content.lineage for content in _contents(assets)}
+    stand_ins = {lineage["stand_in"] for lineage in lineages.values() if lineage} - {None, *lineages}
+    lineages.update(Content.objects.filter(digest__in=stand_ins).values_list("digest", "lineage"))
+    return placements_of(lineages.items())
 
 
 def _verdicts_of(assets: Iterable[Asset]) -> list[Verdict]:
