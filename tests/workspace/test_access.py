@@ -145,7 +145,7 @@ def test_a_viewer_can_change_nothing_and_sees_no_exhibit(subjects, running_worke
     sign_in("view_photo", "view_lineage")
     before = state()
     for attempt in attempts(subjects):
-        assert b"poster" not in attempt.by(client, subjects).content
+        assert b"poster" not in attempt.by(client, subjects).getvalue()
     assert state() == before
 
 
@@ -172,11 +172,11 @@ def test_a_hidden_relative_gives_away_no_name_picture_or_hash(
         if attempt.about_one and "famil" not in attempt.url:
             assert attempt.by(client, subjects).status_code == 404, attempt
     for attempt in sorted(attempts(others), key=lambda attempt: attempt.method != "get"):
-        page = attempt.by(client, others).content.decode("latin-1")
+        page = attempt.by(client, others).getvalue().decode("latin-1")
         assert not any(secret in page for secret in secrets), attempt
     for url in (f"{ASSETS}export/", f"{pages_showing(hidden)[2]}export/"):
         for name in FORMATS:
-            page = client.get(url, {"format": name}).text
+            page = client.get(url, {"format": name}).getvalue().decode()
             assert "mirror.jpg" in page
             assert not any(secret in page for secret in secrets)
 
@@ -196,7 +196,7 @@ def test_someone_with_every_right_can_open_every_page(subjects, client, sign_in)
 def test_our_rights_show_nothing_that_the_host_withholds(subjects, running_worker, client, sign_in):
     sign_in(*EVERY_RIGHT)
     for attempt in attempts(subjects):
-        page = attempt.by(client, subjects).content.decode("latin-1")
+        page = attempt.by(client, subjects).getvalue().decode("latin-1")
         assert not any(name in page for name in lineage()), attempt
 
 

@@ -12,7 +12,10 @@ from .reviewing import bring, flag_on, reduced, replace, review
 from .urls import FLAGS
 
 
-def test_the_next_flag_is_chosen_late_within_the_filter_and_overruling_asks(photos, admin_client):
+def test_the_next_flag_is_chosen_late_within_the_filter_and_overruling_asks(
+    photos, admin_client, monkeypatch
+):
+    monkeypatch.setattr("provenance_plugin.services.cases.review._FLAGS_AT_ONCE", 1)
     api.protect(photos["master.jpg"].image)
     newest, middle, oldest = Flag.objects.order_by("-pk")
     review(admin_client, "assign", newest, oldest, assignee="admin")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -166,7 +166,8 @@ def drop(work: Work, *, by: Any) -> bool:
 
 def delete(case: Case) -> None:
     """A closed case, with its flags, its frozen reports and any exhibit."""
-    for flags in in_chunks(Flag.objects.filter(case=case, case__closed_at__isnull=False)):
+    with_merged = Case.objects.filter(Q(pk=case.pk) | Q(merged_into=case))
+    for flags in in_chunks(Flag.objects.filter(case__in=with_merged.exclude(closed_at=None))):
         with exclusively():
             flags.delete()
     with exclusively():

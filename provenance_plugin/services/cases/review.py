@@ -20,6 +20,7 @@ from .visibility import VisibleFlag, visible_flags
 
 Revisions = Mapping[int, int]  # by flag id
 Kind = FlagEvent.Kind
+_FLAGS_AT_ONCE = 40  # a page of the queue; each one's report holds two previews
 
 
 class StaleFlag(ProvenanceError):
@@ -36,30 +37,39 @@ def decide(
     *,
     licensee: str = "",
     licence_ends: date | None = None,
-) -> None:
-    """All of them or, on `StaleFlag`, none. Any outcome but OPEN freezes each one's report.
+) -> int:
+    """Gives the number decided. Any outcome but OPEN freezes each one's report.
 
+    If one has changed since the reviewer saw it, `StaleFlag` is raised and none is decided. A large branch
+    takes several transactions, and a flag that changes between those is left as it is.
     A licensee or an end date gives licensed flags a licence of their own, in place of their work's.
     """
     if outcome != Flag.Outcome.LICENSED:
         licensee, licence_ends = "", None
     fields = {"outcome": outcome, "licensee": licensee, "licence_ends": licence_ends}
     is_decision = outcome != Flag.Outcome.OPEN
-    reports = [report for one in shown if is_decision and (report := _draft(one, visibility))]
-    with exclusively():
-        _change(shown, seen, **fields)
-        _record(shown, by, Kind.DECIDED if is_decision else Kind.REOPENED, note, **fields)
-        for report in reports:
-            report.flag.refresh_from_db(fields=list(fields))
-            report.evidence |= review_of(report.flag, visibility)
-            report.save()
-            report.assets.set(Asset.objects.filter(pk__in=set(assets_in(report.evidence))))
+    decided = 0
+    for start in range(0, len(shown), _FLAGS_AT_ONCE):
+        batch = shown[start : start + _FLAGS_AT_ONCE]
+        reports = {one.flag.pk: _draft(one, visibility) for one in batch if is_decision}
+        with exclusively():
+            if not start:
+                check_unchanged(shown, seen)
+            batch = _change(batch, seen, **fields)
+            _record(batch, by, Kind.DECIDED if is_decision else Kind.REOPENED, note, **fields)
+            for report in filter(None, (reports.get(one.flag.pk) for one in batch)):
+                report.flag.refresh_from_db(fields=list(fields))
+                report.evidence |= review_of(report.flag, visibility)
+                report.save()
+                report.assets.set(Asset.objects.filter(pk__in=set(assets_in(report.evidence))))
+        decided += len(batch)
+    return decided
 
 
 def assign(shown: Sequence[VisibleFlag], seen: Revisions, assignee: Any, by: Any, note: str) -> None:
     with exclusively():
-        _change(shown, seen, assignee=assignee)
-        _record(shown, by, Kind.ASSIGNED, note, to=name_of(assignee))
+        check_unchanged(shown, seen)
+        _record(_change(shown, seen, assignee=assignee), by, Kind.ASSIGNED, note, to=name_of(assignee))
 
 
 def add_note(shown: Sequence[VisibleFlag], by: Any, note: str) -> None:
@@ -131,9 +141,14 @@ def _draft(shown: VisibleFlag, visibility: AssetVisibility) -> Report | None:
     )
 
 
-def _change(shown: Sequence[VisibleFlag], seen: Revisions, **fields: Any) -> None:
-    check_unchanged(shown, seen)
-    Flag.objects.filter(pk__in=[one.flag.pk for one in shown]).update(revision=F("revision") + 1, **fields)
+def _change(shown: Sequence[VisibleFlag], seen: Revisions, **fields: Any) -> list[VisibleFlag]:
+    """Only those that are as the reviewer saw them, which it returns."""
+    now = dict(Flag.objects.filter(pk__in=[one.flag.pk for one in shown]).values_list("pk", "revision"))
+    unchanged = [one for one in shown if now.get(one.flag.pk) == seen[one.flag.pk]]
+    Flag.objects.filter(pk__in=[one.flag.pk for one in unchanged]).update(
+        revision=F("revision") + 1, **fields
+    )
+    return unchanged
 
 
 def _record(shown: Sequence[VisibleFlag], by: Any, kind: FlagEvent.Kind, note: str, **facts: Any) -> None:

@@ -8,12 +8,14 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from ...display.wording import reason_in_words
 from ...engine.core.errors import UnreadablePicture
 from ...models import Case
 from ...services.cases.found_table import LONGEST_PLACE, DateOrder, check_found_date, read_found_table
 
 _LARGEST_EXHIBIT_BYTES = 256 << 20  # it is kept in one row of the database
 _LARGEST_TABLE_BYTES = 2 << 20
+_MOST_PICTURES = 400  # each is an open temporary file, and a process may often have only 1,024 open
 
 
 class _DateInput(forms.DateInput):
@@ -86,7 +88,7 @@ def _check_exhibit(picture: "UploadedFile[bytes]") -> None:
     try:
         check_header(picture)  # type: ignore[arg-type]
     except UnreadablePicture as error:
-        cause = {"name": picture.name, "reason": error}
+        cause = {"name": picture.name, "reason": reason_in_words(error)}
         raise ValidationError(gettext("“%(name)s” cannot be used: %(reason)s.") % cause) from error
     picture.seek(0)
 
@@ -132,14 +134,16 @@ class FoundBatchForm(forms.Form):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        if settings.DATA_UPLOAD_MAX_NUMBER_FILES:  # past it, Django refuses the request before we see it
-            most = settings.DATA_UPLOAD_MAX_NUMBER_FILES - 1
-            pictures = self.fields["pictures"]
-            pictures.help_text = gettext("Choose up to %(most)d at a time.") % {"most": most}
-            pictures.widget.attrs |= {"data-most-files": most, "data-too-many": pictures.help_text}
+        # Past its own limit, which takes in the table, Django refuses the request before we see it.
+        most = min(_MOST_PICTURES, (settings.DATA_UPLOAD_MAX_NUMBER_FILES or _MOST_PICTURES + 1) - 1)
+        self.too_many = gettext("Choose up to %(most)d pictures at a time.") % {"most": most}
+        self.fields["pictures"].help_text = self.too_many
+        self.fields["pictures"].widget.attrs |= {"data-most-files": most, "data-too-many": self.too_many}
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
+        if len(self["pictures"].data or ()) > _MOST_PICTURES:
+            raise ValidationError(self.too_many)
         if self.errors:
             return given
         if given["table"].size > _LARGEST_TABLE_BYTES:

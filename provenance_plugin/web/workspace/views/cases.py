@@ -7,6 +7,7 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from ....display.wording import reason_in_words
 from ....models import Case, Exhibit, Preview, Work
 from ....models.chunks import in_chunks
 from ....services.cases import details, lifecycle, outlook
@@ -71,6 +72,7 @@ def case_page(workspace: WorkspaceRequest, key: int) -> HttpResponse:
         form=form,
         version=version,
         waiting=waiting,
+        reason=reason_in_words(shown.subject.asset.reason) if shown.subject else "",
         other_shots=other_shots[:_MOST_LISTED],
         no_flag=None if queue.is_narrowed else outlook.why_no_flag(shown, waiting, bool(other_shots)),
         **queue_context(workspace, queue),

@@ -74,14 +74,14 @@ def _decide(
             fields=[(name, value) for name, values in sent.lists() for value in values],
             back=_back(workspace) + _UNSAVED,
         )
-    review.decide(shown, seen, outcome, workspace.visibility, workspace.request.user, **typed)
+    count = review.decide(shown, seen, outcome, workspace.visibility, workspace.request.user, **typed)
     message = ngettext(
-        "Marked %(count)d flag as %(outcome)s.", "Marked %(count)d flags as %(outcome)s.", len(shown)
+        "Marked %(count)d flag as %(outcome)s.", "Marked %(count)d flags as %(outcome)s.", count
     )
     onward = sent.get("then", "")
     if outcome == Flag.Outcome.OPEN or not onward.startswith(workspace.url("flag_changelist")):
         onward = _back(workspace)
-    return workspace.done(message % {"count": len(shown), "outcome": outcome.label.lower()}, onward)
+    return workspace.done(message % {"count": count, "outcome": outcome.label.lower()}, onward)
 
 
 def _overrules(flag: Flag, outcome: Flag.Outcome, typed: dict[str, Any]) -> bool:
