@@ -4,9 +4,9 @@ from dataclasses import asdict
 from dataclasses import replace as changed
 
 from provenance_plugin import api
-from provenance_plugin.engine.core.records import Caveat, Component
+from provenance_plugin.engine.core.records import Caveat
 from provenance_plugin.models import Content, Flag, Report
-from tests.pictures import lineage
+from tests.pictures import lineage, opened, saved
 
 from .reviewing import bring, flag_on, reduced, replace, review
 from .urls import FLAGS
@@ -74,23 +74,24 @@ def test_an_unrelated_replacement_is_never_shown_as_the_accused(photos, drain, a
         assert f"/{flag.asset_id}/preview.jpg" not in page
 
 
-def test_a_doubtful_capture_and_the_place_of_a_use_are_stated_everywhere(photos, assets, admin_client):
-    def place(name, **fields):
-        content = assets[name].content
-        Content.objects.filter(pk=content.pk).update(lineage=asdict(changed(content.placement(), **fields)))
+def stated_everywhere(client, flag, words):
+    review(client, "infringing", flag)
+    urls = (f"{flag.pk}/", "?state=all", f"{flag.pk}/report/", f"frozen/{Report.objects.get().pk}/")
+    return all(words in client.get(FLAGS + url).text for url in urls)
 
-    place("crop.jpg", caveat=Caveat.SECOND_SHOT)
-    place("cat.jpg", components=(Component(assets["master.jpg"].content.digest, (0.1, 0.2, 0.5, 0.6), 1),))
-    Content.objects.update(family=assets["master.jpg"].content.family_id)
+
+def test_a_link_that_may_be_a_second_shot_is_stated_for_all_files_beyond_it(photos, assets, admin_client):
+    crop = assets["crop.jpg"].content
+    doubtful = changed(crop.placement(), caveat=Caveat.SECOND_SHOT)
+    Content.objects.filter(pk=crop.pk).update(lineage=asdict(doubtful))
     api.protect(photos["master.jpg"].image)
-    assert set(Flag.objects.filter(second_shot=True).values_list("asset__name", flat=True)) == {
-        "crop.jpg",
-        "mirror.jpg",
-    }
-    for name, words in (
-        ("mirror.jpg", "Copy or second shot"),
-        ("cat.jpg", "10% to 50% across, 20% to 60% down"),
-    ):
-        review(admin_client, "infringing", flag := flag_on(name))
-        for url in (f"{flag.pk}/", "?state=all", f"{flag.pk}/report/", f"frozen/{Report.objects.last().pk}/"):
-            assert words in admin_client.get(FLAGS + url).text
+    assert {flag.asset.name for flag in Flag.objects.filter(second_shot=True)} == {"crop.jpg", "mirror.jpg"}
+    assert stated_everywhere(admin_client, flag_on("mirror.jpg"), "Copy or second shot")
+
+
+def test_the_page_of_a_use_is_stated(upload, drain, admin_client):
+    api.protect(upload("master.jpg", lineage()["master.jpg"]).image)
+    cover, page = (opened(lineage()[name]) for name in ("cat.jpg", "crop.jpg"))
+    upload("brochure.pdf", saved(cover, "PDF", save_all=True, append_images=[page]))
+    drain()
+    assert stated_everywhere(admin_client, flag_on("brochure.pdf"), "Page 2: ")

@@ -36,7 +36,7 @@ from .findings import Finder, Finding, Findings
 from .merge import merge_duplicates
 
 Why = FlagEvent.Why
-FLAGS_AT_ONCE = 200  # in one transaction, which then holds SQLite's lock for some tens of milliseconds
+FLAGS_AT_ONCE = 200  # in one transaction; a host's upload on SQLite then waits well under a second
 _FLAGS_IN_A_REQUEST = 2000  # about a second's work; a worker does the rest
 REOPENED = {"outcome": Flag.Outcome.OPEN, "licensee": "", "licence_ends": None}
 
