@@ -60,3 +60,8 @@ def groups(result, key):
     for image in result["images"]:
         members.setdefault(image[key], set()).add(image["path"])
     return sorted(members.values(), key=sorted)
+
+
+def commented(jpeg):
+    """The same pixels in other bytes."""
+    return jpeg.replace(b"\xff\xdb", b"\xff\xfe\0\4Hi\xff\xdb", 1)

@@ -5,7 +5,7 @@ import random
 import pytest
 from django.core.files.base import ContentFile
 
-from provenance_plugin import signals
+from provenance_plugin import api, signals
 from provenance_plugin.models import Asset, Content, Family, Match, Preview, StoredFeatures
 from tests.gallery.models import Photo
 from tests.pictures import groups, lineage, opened, parents, photo, saved
@@ -150,3 +150,16 @@ def test_signals_tell_of_each_analysis_and_each_move_once(upload, drain):
         ("analysed", Photo, "master.jpg"),
         ("moved", Photo, "crop.jpg"),
     ]
+
+
+def test_saving_only_a_title_leaves_the_lineage_on_show_and_a_new_file_hides_it(upload, drain):
+    upload("master.jpg", lineage()["master.jpg"])
+    crop = upload("crop.jpg", lineage()["crop.jpg"])
+    drain()
+    crop.title = "A better title"
+    crop.save()
+    assert api.lineage(crop.image).standing == "derivative"
+    assert Asset.objects.standing("derivative").count() == 1
+    crop.image.save("other.jpg", ContentFile(lineage()["cat.jpg"]))
+    crop.save()
+    assert api.lineage(crop.image).standing == "pending"
