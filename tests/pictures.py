@@ -62,6 +62,6 @@ def groups(result, key):
     return sorted(members.values(), key=sorted)
 
 
-def commented(jpeg):
+def commented(jpeg, comment=b"Hi"):
     """The same pixels in other bytes."""
-    return jpeg.replace(b"\xff\xdb", b"\xff\xfe\0\4Hi\xff\xdb", 1)
+    return jpeg.replace(b"\xff\xdb", b"\xff\xfe\0%c%s\xff\xdb" % (len(comment) + 2, comment), 1)

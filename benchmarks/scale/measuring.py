@@ -158,7 +158,7 @@ class Bench:
         near = self.worker.library.neighbours(self._describe([*self.newcomers, *self.small_queries]))
         ids = ids_of({digest for row in near for digest in row}).values()
         previews = (
-            Preview(content_id=key, jpeg=other.preview) for key, other in zip(ids, cycle(self.others))
+            Preview(picture_id=key, jpeg=other.preview) for key, other in zip(ids, cycle(self.others))
         )
         Preview.objects.bulk_create(previews, ignore_conflicts=True)
 
@@ -201,12 +201,14 @@ class Bench:
             )
 
     def _get(self, url: str) -> None:
-        if (status := self.client.get(url, secure=True).status_code) != 200:
-            sys.exit(f"{url} answered with {status}")
+        response = self.client.get(url, secure=True)
+        response.getvalue()  # An export is computed as it is streamed.
+        if response.status_code != 200:
+            sys.exit(f"{url} answered with {response.status_code}")
 
     def say_bytes_stored(self) -> None:
         with connection.cursor() as cursor:
-            for table in ("asset", "content", "descriptor", "match"):
+            for table in ("asset", "content", "picture", "descriptor", "match"):
                 name = f"provenance_plugin_{table}"
                 cursor.execute(f"SELECT pg_total_relation_size('{name}') / count(*) FROM {name}")
                 say(f"bytes for each {table}, with indexes", str(cursor.fetchone()[0]))

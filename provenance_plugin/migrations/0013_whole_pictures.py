@@ -22,7 +22,7 @@ def add_pictures(apps: Any, schema_editor: Any) -> None:
     in_order, done_to = contents.only("digest", "width", "height").order_by("pk"), 0
     while chunk := list(in_order.filter(pk__gt=done_to)[:_CHUNK]):
         done_to = chunk[-1].pk
-        jpegs = dict(previews.filter(pk__range=(chunk[0].pk, done_to)).values_list("pk", "jpeg"))
+        jpegs = dict(previews.filter(pk__gte=chunk[0].pk, pk__lte=done_to).values_list("pk", "jpeg"))
         for content in chunk:
             size, jpeg = b"%dx%d" % (content.width, content.height), jpegs.get(content.pk)
             content.fingerprint = hashlib.sha256(size + bytes(jpeg)).hexdigest() if jpeg else ""

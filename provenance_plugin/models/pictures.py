@@ -94,7 +94,10 @@ class MatchQuerySet(PrimaryQuerySet["Match"]):
 
 
 class Match(PrimaryModel):
-    """A stored `Verdict`, whether or not it found the two related."""
+    """A stored `Verdict`, whether or not it found the two related.
+
+    `a` has the lesser digest, unless a file inherited the verdict from other bytes with the same pixels.
+    """
 
     STALE = ""  # the version of a verdict that must be given again, as more is known of its files now
 
@@ -108,7 +111,7 @@ class Match(PrimaryModel):
     alignment = models.JSONField()
     evidence = models.BinaryField()
     facts = models.JSONField(default=dict)
-    from_previews = models.BooleanField(default=False)  # One of the two files could not be opened.
+    from_previews = models.BooleanField(default=False)  # It is given again once both files can be opened.
 
     objects = MatchQuerySet.as_manager()
 

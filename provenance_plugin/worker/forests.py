@@ -32,9 +32,10 @@ class Forests:
 
         rows = Picture.objects.filter(content__in=[*self.contents, *kept_donors])
         self._pictures = library.pictures(rows, bare_parts=True)
+        matches = Match.objects.filter(a__in=rows.values("pk"))
         self._verdicts = [
-            match.verdict(self._pictures[match.a_id].digest, self._pictures[match.b_id].digest)
-            for match in Match.objects.filter(a__in=rows.values("pk"))
+            self._verdict(match)
+            for match in matches
             if match.a_id in self._pictures and match.b_id in self._pictures
         ]
         self._files = {picture.digest for picture in self._pictures.values() if not picture.is_part}
@@ -60,6 +61,8 @@ class Forests:
         further = self._library.despite_lost_files(
             lambda: self._engine.follow_up(pictures, verdicts, self.placements, self._library)
         )
+        met = {(verdict.b, verdict.a) for verdict in verdicts}  # Inherited verdicts can be this way round.
+        further = [verdict for verdict in further if (verdict.a, verdict.b) not in met]
         if further:
             self._verdicts += further
             self._all = self._rebuild(self._surviving)
@@ -71,6 +74,11 @@ class Forests:
         losses = all_losses(self.contents, placements, self._new_losses() if self.gone else {})
         bereft = with_lost_ancestor(losses)
         return {d: replace(place, lost_ancestor=d in bereft) for d, place in placements.items()}, losses
+
+    def _verdict(self, match: Match) -> Verdict:
+        """Only a donor's, or a deleted file's, can be outdated here. Its evidence may have another layout."""
+        verdict = match.verdict(self._pictures[match.a_id].digest, self._pictures[match.b_id].digest)
+        return verdict if match.version == self._engine.version else replace(verdict, evidence=b"")
 
     def _new_losses(self) -> dict[Digest, Loss]:
         surviving = self._surviving | {

@@ -13,6 +13,7 @@ from ..models import Asset, Content, Match, Picture, Preview, Standing
 from ..services.cases.changes import follow_files
 from ..services.cases.flags import review_cases_around
 from ..services.corrections import follow_pixels
+from .library import holders_of
 from .standings import announce
 
 # Two readers' previews of one file differ by rounding and JPEG noise, which a reduction averages out.
@@ -67,6 +68,28 @@ def _note_succession(old_id: int, new_id: int) -> None:
     if old.has_pixels_of(new):
         Content.objects.filter(Q(pk=old_id) | Q(successor=old_id)).update(successor=new_id)
         Content.objects.filter(pk=new_id).update(successor=None)
+        _inherit_verdicts(old_id, new_id)
+
+
+def _inherit_verdicts(old_id: int, new_id: int) -> None:
+    """Those on files that cannot be opened now, since a verdict from their previews would know less."""
+    matches = {
+        match.b_id if match.a_id == old_id else match.a_id: match
+        for match in Match.objects.of_pictures([old_id])
+    }
+    owners = dict(Picture.objects.filter(pk__in=matches).values_list("pk", "content"))
+    readable = set(holders_of(set(owners.values())).values_list("content", flat=True))
+    known = {
+        new_id,
+        *(end for pair in Match.objects.of_pictures([new_id]).values_list("a", "b") for end in pair),
+    }
+    inherited = [
+        match for other, match in matches.items() if owners[other] not in readable and other not in known
+    ]
+    for match in inherited:
+        match.a_id, match.b_id = (new_id if end == old_id else end for end in (match.a_id, match.b_id))
+        match.pk, match.from_previews = None, True
+    Match.objects.bulk_create(inherited)
 
 
 def _look_the_same(old: Content, new: Content) -> bool:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from ..engine.core import records
 from ..engine.core.errors import FileChanged
-from ..engine.core.library import Opener, Pair, PictureFile
+from ..engine.core.library import Opener, Pair, PictureFile, pair_of
 from ..engine.core.records import Digest, Verdict
 from ..engine.retrieval.index import DescriptorIndex
 from ..engine.stages import Engine
@@ -110,10 +110,14 @@ class DatabaseLibrary:
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
         ids = ids_of({digest for pair in pairs for digest in pair})
         digests = {key: digest for digest, key in ids.items()}
-        firsts, seconds = ({ids[pair[end]] for pair in pairs if pair[end] in ids} for end in (0, 1))
-        matches = Match.objects.filter(a__in=firsts, version=self.version)
-        found = ((digests[m.a_id], digests[m.b_id], m) for m in matches if m.b_id in seconds)
-        return {(a, b): match.verdict(a, b) for a, b, match in found if (a, b) in pairs}
+        matches = Match.objects.filter(a__in=digests, version=self.version)
+        ends = {
+            key: pair_of(digests[a], digests[b])
+            for key, a, b in matches.values_list("pk", "a", "b")
+            if b in digests
+        }
+        wanted = Match.objects.filter(pk__in=[key for key, pair in ends.items() if pair in pairs])
+        return {ends[match.pk]: match.verdict(digests[match.a_id], digests[match.b_id]) for match in wanted}
 
     def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
         rows = StoredFeatures.objects.filter(picture__digest__in=digests, version=self._features_version)

@@ -1,19 +1,16 @@
 """What Celery's tasks, `provenance_worker` and `provenance_scan` all run."""
 
 import socket
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 
 from django.db import reset_queries
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from ..conf import config
 from ..engine.core.errors import MissingWeights, NoWorker
@@ -30,6 +27,7 @@ from .match import MATCHED_AT_ONCE, match_contents
 from .parts import PartReader
 from .rebuild import place_contents
 from .search import answer_query
+from .serving import serving_engine
 from .upgrade import Upgrade
 
 Stage = Callable[[Lease[J], Engine, DatabaseLibrary], None]
@@ -164,16 +162,3 @@ class Worker:
                 )
                 WorkerHeartbeat.objects.filter(seen_at__lt=timezone.now() - _HEARTBEATS_KEPT).delete()
             drop_expired()
-
-
-def serving_engine(*, read_only: bool = False) -> tuple[Engine, DatabaseLibrary]:
-    """With the descriptor weights of the index in use, which during an upgrade are the former ones."""
-    serving = Generation.objects.filter(serving=True).first()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "descriptor.safetensors")
-        path.write_bytes(serving.weights if serving else b"")
-        weights = replace(config().weights, descriptor=path)
-        if serving is None or weights.descriptor_version() != serving.version:
-            raise NoWorker(_("The index is being made anew, and cannot be searched until it is whole."))
-        engine = Engine(weights, MethodName(config().method))
-    return engine, DatabaseLibrary(serving.pk, engine, read_only=read_only)

@@ -1,20 +1,18 @@
 """Verifies pictures against their neighbours, and stores the verdicts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import F
 
-from ..engine.core.library import Candidate, Pair, PictureCache
-from ..engine.core.records import Digest, Verdict
-from ..engine.retrieval.describer import vector_of
+from ..engine.core.records import Verdict
 from ..engine.stages import Engine
-from ..models import Asset, Content, Match, Picture, afresh, exclusively
+from ..models import Content, Match, Picture, afresh, exclusively
 from ..queue.leases import Lease
 from ..services.corrections import follow_pixels
-from .library import DatabaseLibrary, holders_of
+from .library import DatabaseLibrary
+from .verdicts import store_verdicts
 
 MATCHED_AT_ONCE = 48  # pictures
-_VERDICT_FIELDS = [field.name for field in Match._meta.fields if field.name not in ("id", "a", "b")]
 
 
 def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibrary) -> None:
@@ -37,8 +35,8 @@ def match_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibra
         store_verdicts(verdicts, library, urgent=urgent)
 
         Content.objects.filter(pk__in=held).update(version=engine.version)
-        # An earlier verdict stands until the new weights have looked from both its ends.
-        outdated.filter(a__content__version=engine.version, b__content__version=engine.version).delete()
+        # A verdict that joins two files stands until it is given again, at the latest before their rebuild.
+        outdated.filter(related=False).delete()
         for key in held:
             if len(waiting[key]) > share:
                 progress = {"stage": Content.Stage.MATCHING_PARTS, "matched_to": waiting[key][share - 1]}
@@ -60,50 +58,5 @@ def _unmatched_pictures(contents: Sequence[Content], most: int) -> dict[int, lis
 
 def _match(picture_ids: Collection[int], engine: Engine, library: DatabaseLibrary) -> list[Verdict]:
     digests = Picture.objects.filter(pk__in=picture_ids, is_cover=False).values_list("digest", flat=True)
-    files = PictureCache(library)
-    pictures = [file.picture for file in files.some(list(digests)).values()]
-    verdicts = engine.match(pictures, library) if pictures else []
-    # A stale verdict may have come from the other end's shortlist, which nobody will go through again.
-    stale = Match.objects.of_pictures(picture_ids).filter(version=Match.STALE, related=True)
-    pairs = set(stale.values_list("a__digest", "b__digest")) - {(v.a, v.b) for v in verdicts}
-    if candidates := _as_candidates(pairs, files):
-        verdicts += engine.verify(candidates, files).values()
-    return verdicts
-
-
-def _as_candidates(pairs: Collection[Pair], files: PictureCache) -> Mapping[Pair, Candidate]:
-    ends = {pair: (files[pair[0]].picture, files[pair[1]].picture) for pair in files.among(pairs)}
-    return {
-        pair: Candidate(float(vector_of(a) @ vector_of(b)), is_nearest=True)
-        for pair, (a, b) in ends.items()
-        if not (a.is_cover or b.is_cover)
-    }
-
-
-def store_verdicts(verdicts: Collection[Verdict], library: DatabaseLibrary, *, urgent: bool) -> None:
-    """Inside `exclusively`. Passes over any on a picture that has gone."""
-    rows = Picture.objects.filter(digest__in={digest for v in verdicts for digest in (v.a, v.b)})
-    pictures: dict[Digest, Picture] = {picture.digest: picture for picture in rows.only("digest", "content")}
-    verdicts = [verdict for verdict in verdicts if verdict.a in pictures and verdict.b in pictures]
-    Match.objects.bulk_create(
-        [
-            Match.of(
-                verdict,
-                pictures[verdict.a].pk,
-                pictures[verdict.b].pk,
-                library.version,
-                from_previews=not library.previews_only.isdisjoint((verdict.a, verdict.b)),
-            )
-            for verdict in verdicts
-        ],
-        update_conflicts=True,
-        unique_fields=["a", "b"],
-        update_fields=_VERDICT_FIELDS,
-    )
-    # A use belongs to the file that has the part, which a rebuild of the other file does not reach.
-    related = [pictures[end] for verdict in verdicts if verdict.related for end in (verdict.a, verdict.b)]
-    if users := {picture.content_id for picture in related if picture.pk < 0}:
-        Content.objects.filter(pk__in=users).place_again(urgent=urgent)
-    # A file may have come back while its preview stood in for it.
-    if unopened := {pictures[digest].content_id for digest in library.previews_only & pictures.keys()}:
-        holders_of(unopened).filter(state=Asset.State.READ).recheck(urgent=urgent)
+    pictures = [file.picture for file in library.fetch(list(digests)).values()]
+    return engine.match(pictures, library) if pictures else []

@@ -21,10 +21,10 @@ from ..services.forests import users_of
 from .forests import Forests
 from .library import DatabaseLibrary, ids_of
 from .lost_ancestors import Loss, as_json
-from .match import store_verdicts
 from .pictures import PICTURES_AT_ONCE, delete_some
 from .reach import groups_around
 from .standings import StandingUpdate
+from .verdicts import renew_verdicts, store_verdicts
 
 _SMALL_GROUP = 16  # contents; such groups take milliseconds, and share a transaction
 _FOLLOW_UPS = 4  # rounds in one turn, after which the forest is stored as it stands
@@ -44,10 +44,13 @@ def _rebuild(ids: set[int], lease: Lease[Content], engine: Engine, library: Data
     """False if nothing was stored. The rows then come round again."""
     urgent = any(content.urgent for content in lease.rows)
     lease.restart_clock()
-    forests = Forests(ids, engine, library)
-    while joined := forests.donors_that_joined():
-        ids = ids.union(*groups_around(joined))
+    while True:
+        if not renew_verdicts(ids, engine, library, urgent=urgent):
+            return False
         forests = Forests(ids, engine, library)
+        if not (joined := forests.donors_that_joined()):
+            break
+        ids = ids.union(*groups_around(joined))
     for _ in range(_FOLLOW_UPS):
         if not (further := forests.follow_up()):
             break

@@ -12,7 +12,7 @@ from provenance_plugin import api
 from provenance_plugin.engine.core.errors import UnreadablePicture
 from provenance_plugin.models import Asset, Content, Flag, Match, Preview
 from provenance_plugin.queue.status import count_assets
-from tests.pictures import lineage, opened, parents, photo, saved
+from tests.pictures import commented, lineage, opened, parents, photo, saved
 
 
 def let_time_pass():
@@ -129,3 +129,22 @@ def test_bytes_that_a_new_reader_refuses_keep_what_is_known(upload, worker, drai
     Asset.objects.read_again(urgent=True)
     drain()
     assert (count_assets()["analysed"], knowledge()) == (1, before)
+
+
+@pytest.mark.parametrize("comment", [b"Hi", b"Ho", b"Ha"])  # so that the new digest sorts on either side
+def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(
+    upload, drain, export, media, comment
+):
+    master, crop = (upload(name, lineage()[name]) for name in ("master.jpg", "crop.jpg"))
+    drain()
+    before, away = export()["images"], (media / "master.jpg").rename(media / "away")
+    master.save()
+    drain()
+    (media / "crop.jpg").write_bytes(commented(lineage()["crop.jpg"], comment))
+    crop.save()
+    drain()
+    assert export()["images"] == before
+    away.rename(media / "master.jpg")
+    let_time_pass()
+    drain()
+    assert not Match.objects.get(a__gt=0, b__gt=0).from_previews
