@@ -1,7 +1,9 @@
 """A file that cannot be read is missing. It loses nothing, and heals by itself."""
 
 import json
+from hashlib import sha256
 from io import StringIO
+from itertools import count
 
 import pytest
 from django.core.files.storage import FileSystemStorage
@@ -17,6 +19,10 @@ from tests.pictures import commented, lineage, opened, parents, photo, saved
 
 def let_time_pass():
     Asset.objects.update(available_at=timezone.now())
+
+
+def sorts_first(data):
+    return sha256(data).digest() < sha256(lineage()["master.jpg"]).digest()
 
 
 def knowledge():
@@ -131,16 +137,15 @@ def test_bytes_that_a_new_reader_refuses_keep_what_is_known(upload, worker, drai
     assert (count_assets()["analysed"], knowledge()) == (1, before)
 
 
-@pytest.mark.parametrize("comment", [b"Hi", b"Ho", b"Ha"])  # so that the new digest sorts on either side
-def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(
-    upload, drain, export, media, comment
-):
+def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(upload, drain, export, media):
     master, crop = (upload(name, lineage()[name]) for name in ("master.jpg", "crop.jpg"))
     drain()
     before, away = export()["images"], (media / "master.jpg").rename(media / "away")
     master.save()
     drain()
-    (media / "crop.jpg").write_bytes(commented(lineage()["crop.jpg"], comment))
+    edits = (commented(lineage()["crop.jpg"], b"%d" % number) for number in count())
+    other_way_round = next(data for data in edits if sorts_first(data) != sorts_first(lineage()["crop.jpg"]))
+    (media / "crop.jpg").write_bytes(other_way_round)
     crop.save()
     drain()
     assert export()["images"] == before
