@@ -16,14 +16,14 @@ from .form_urls import form_path
 from .repeats import View
 from .request import WorkspaceRequest
 from .route import FORM, READ, WRITE, Route
-from .views import assets, corrections, families, tools
+from .views import assets, corrections, exports, families, tools
 
 # By the model that stands for them in the admin's index, which expects "changelist" and "change".
 SECTIONS = {
     "family": [
         Route("", families.family_list, "changelist"),
         Route("<int:key>/", families.family_page, "change"),
-        Route("<int:key>/export/", tools.export, "export"),
+        Route("<int:key>/export/", exports.export, "export"),
     ],
     "asset": [
         Route("", assets.asset_list, "changelist"),
@@ -33,7 +33,7 @@ SECTIONS = {
         Route("standings/", assets.standings, "standings"),
         Route("compare/", assets.comparison, "compare"),
         Route("search/", tools.search, "search", methods=FORM),
-        Route("export/", tools.export, "export"),
+        Route("export/", exports.export, "export"),
         Route("status/", tools.status, "status"),
         Route("retry/", tools.retry, "retry", CORRECT, WRITE),
     ],

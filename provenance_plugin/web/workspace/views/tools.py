@@ -1,10 +1,9 @@
-"""Search, export, and the state of the work."""
+"""Search, and the state of the work."""
 
 from typing import Any
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.utils.formats import number_format
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -13,14 +12,12 @@ from ....display.wording import reason_in_words
 from ....engine.core.errors import NoWorker, UnreadablePicture
 from ....models import Asset, Standing
 from ....queue import status as progress
-from ....services.exports import FORMATS, collect
 from ..forms import SearchForm
 from ..request import WorkspaceRequest
 from ..standings import table_rows
 
 _COUNTED = 10_000  # a backfill's million would take a second to count
 _MOST_HITS = 200
-_MOST_EXPORTED = 50_000
 
 
 def search(workspace: WorkspaceRequest) -> HttpResponse:
@@ -39,26 +36,6 @@ def search(workspace: WorkspaceRequest) -> HttpResponse:
                 "picture", _("The file cannot be used: %(reason)s.") % {"reason": reason_in_words(error)}
             )
     return workspace.page("search", _("Search by picture"), tab="search", form=form, **context)
-
-
-def export(workspace: WorkspaceRequest, key: int | None = None) -> HttpResponse:
-    """Of one family, or of the library."""
-    name = workspace.request.GET.get("format", "json")
-    if name not in FORMATS:
-        raise Http404("No such format.")
-    if key is None and Asset.objects.all()[_MOST_EXPORTED:].exists():
-        advice = _("The library is too large for a page. Run: %(command)s") % {
-            "command": f"manage.py provenance_export --format {name}"
-        }
-        return workspace.refused(advice, workspace.url("family_changelist"))
-    collection, form = collect(workspace.visibility, key), FORMATS[name]
-    if key is not None and not collection.files:
-        raise Http404("No such family.")
-    file_name = f"{'library' if key is None else f'family-{key}'}.{form.extension}"
-    disposition = content_disposition_header(as_attachment=True, filename=file_name)
-    return HttpResponse(
-        form.write(collection), form.content_type, headers={"Content-Disposition": disposition}
-    )
 
 
 def status(workspace: WorkspaceRequest) -> HttpResponse:
