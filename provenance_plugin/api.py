@@ -54,7 +54,7 @@ class Check:
     hits: list[Hit]
     is_duplicate: bool  # one of `hits` has the very same pixels
     is_copy: bool  # one of `hits` comes from the same capture
-    is_protected: bool  # it comes from the same capture as a protected work, whoever may see that
+    is_protected: bool  # it is a copy of a protected work, or shows one, whoever may see that work
 
 
 def lineage(file: FieldFile, *, request: HttpRequest | None = None) -> Lineage:
@@ -76,12 +76,12 @@ def check(file: IO[bytes], *, request: HttpRequest | None = None, timeout: float
     """For deciding whether to accept an upload. Raises as `search` does."""
     found = ask(file, timeout)
     visible = hits(found, AssetVisibility(request))
-    copies = [asset for asset, (relation, _) in found.items() if relation != Relation.SAME_SCENE]
+    reproduced = {finding.digest for finding in found if finding.is_reproduced}
     return Check(
         visible,
         is_duplicate=any(hit.relation == Relation.IDENTICAL for hit in visible),
         is_copy=any(hit.relation in (Relation.IDENTICAL, Relation.DERIVATIVE) for hit in visible),
-        is_protected=Work.objects.in_force().filter(asset__in=copies).exists(),
+        is_protected=Work.objects.in_force().filter(digest__in=reproduced).exists(),
     )
 
 

@@ -88,6 +88,10 @@ def test_a_correction_is_made_refused_and_undone(assets, admin_client, drain, ex
     assert parents(export())["cat.jpg"] == "small.webp"
     assert correct("unrelated").status_code == 409
     assert admin_client.delete(f"/api/corrections/{made['id']}/").status_code == 204
+    assert (made["state"], admin_client.get("/api/corrections/").json()["results"][0]["state"]) == (
+        "in-force",
+        "undone",
+    )
     drain()
     assert parents(export()) == TRUE_PARENTS
 

@@ -13,6 +13,7 @@ import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote, urlsplit
@@ -20,15 +21,21 @@ from urllib.parse import unquote, urlsplit
 from django.db import connections, router
 
 from ..models import Query
-from .dispatch import Role, wake_workers
-from .query_rows import POLL_SECONDS, Answer
+from .queries import EXTENSION_SECONDS, Answer, Patience
 
 _COPY_SECONDS = 600  # allowed for writing a file, before the folder of a caller that died is removed
 
 
 @dataclass(frozen=True)
-class ClaimedQuery:
+class ClaimedFile:
     file: Path
+
+    def extend(self) -> bool:
+        try:
+            self.file.with_name("extended").touch()
+        except FileNotFoundError:
+            return False
+        return True
 
     def reply(self, answer: Answer) -> None:
         with suppress(FileNotFoundError):  # the caller has stopped waiting
@@ -57,9 +64,8 @@ class QueryFolder:
     def path(self) -> Path:
         return self.database.with_name(f"{self.database.name}-queries")
 
-    def ask(self, file: IO[bytes], seconds: float) -> Answer | None:
-        """None if no worker answered in time."""
-        folder = self.path / f"{time.time() + seconds + _COPY_SECONDS:.0f}-{uuid.uuid4().hex}"
+    def ask(self, file: IO[bytes], patience: Patience) -> Answer | None:
+        folder = self.path / f"{time.time() + patience.most_seconds + _COPY_SECONDS:.0f}-{uuid.uuid4().hex}"
         try:
             self._make(self.path)
             self._make(folder)
@@ -67,23 +73,17 @@ class QueryFolder:
                 shutil.copyfileobj(file, copy)
             shutil.copymode(self.database, draft)
             draft.rename(folder / "waiting")
-            wake_workers(Role.GPU)
-            deadline = time.monotonic() + seconds
-            while time.monotonic() < deadline:
-                time.sleep(POLL_SECONDS)
-                with suppress(FileNotFoundError):
-                    return json.loads((folder / "answer").read_text("utf-8"))
+            return patience.wait(partial(_look, folder))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-        return None
 
-    def claim(self) -> ClaimedQuery | None:
+    def claim(self) -> ClaimedFile | None:
         """A query that no other worker has. It also removes those whose callers died."""
         for folder in sorted(self.path.glob("[0-9]*-*")):
             if int(folder.name.partition("-")[0]) < time.time():
                 shutil.rmtree(folder, ignore_errors=True)
             with suppress(FileNotFoundError):
-                return ClaimedQuery((folder / "waiting").rename(folder / "claimed"))
+                return ClaimedFile((folder / "waiting").rename(folder / "claimed"))
         return None
 
     def _make(self, folder: Path) -> None:
@@ -93,3 +93,11 @@ class QueryFolder:
             folder.mkdir(0o700)
             inherited = folder.stat().st_mode & stat.S_ISGID
             folder.chmod(mode | (mode & 0o444) >> 2 | inherited)  # whoever may read it may enter it
+
+
+def _look(folder: Path) -> tuple[Answer | None, float]:
+    with suppress(FileNotFoundError):
+        return json.loads((folder / "answer").read_text("utf-8")), 0
+    with suppress(FileNotFoundError):
+        return None, (folder / "extended").stat().st_mtime + EXTENSION_SECONDS
+    return None, 0

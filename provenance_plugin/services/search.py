@@ -1,26 +1,42 @@
-"""Asks a worker about a picture that the library does not hold, and keeps nothing of it."""
+"""Asks a worker about a file that the library does not hold, and keeps nothing of it."""
 
 import io
+import time
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import IO, Any
 
 from django.db import connections, router
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from ..display.wording import percent
+from ..display.wording import percent, place_in_words
 from ..engine.core.errors import NoWorker, UnreadablePicture
-from ..engine.core.kinship import head_of
-from ..engine.core.records import JOINS_A_FAMILY, JOINS_A_TREE, Relation
+from ..engine.core.kinship import Placements, head_of
+from ..engine.core.records import JOINS_A_FAMILY, JOINS_A_TREE, Component, Digest, Relation
 from ..engine.media.limits import check_length
 from ..models import Asset, Content, Query, WorkerHeartbeat
 from ..queue import query_rows
 from ..queue.dispatch import has_broker
+from ..queue.queries import Answer, Patience
 from ..queue.query_folder import QueryFolder
+from .forests import users_of
+from .uses import places_of
 from .visibility import AssetVisibility, Visible
 
 WAIT_SECONDS = 20
+_LONGEST_SECONDS = 300  # for a document or video, while the worker is getting on with it
+_MOST_GIB = 4  # as for a picture; a video that is longer could not be searched in that time
+
+
+class ShownIn(StrEnum):
+    """Which of the two files of a use shows the other's picture."""
+
+    QUERY = "query"
+    ASSET = "asset"
 
 
 @dataclass(frozen=True)
@@ -29,85 +45,153 @@ class Hit:
     title: str
     relation: Relation
     score: float  # that the relation holds, judged on the closest file of the asset's tree
+    # For a use, whose relation is COMPONENT: the file that shows the other, and where.
+    shown_in: ShownIn | None = None
+    region: tuple[float, ...] | None = None
+    page: int | None = None
+    seconds: float | None = None
 
     @property
     def in_words(self) -> str:
         if self.relation == Relation.IDENTICAL:
             return _("Identical")
-        if self.relation == Relation.DERIVATIVE:
-            return _("From the same capture, %(percent)s sure") % {"percent": percent(self.score)}
-        return _("Of the same scene, %(percent)s sure") % {"percent": percent(self.score)}
+        if self.shown_in:
+            words = _("Shown in your file") if self.shown_in == ShownIn.QUERY else _("Shows your picture")
+            words = ", ".join(filter(None, [words, place_in_words(self.page, self.seconds)]))
+        elif self.relation == Relation.DERIVATIVE:
+            words = _("From the same capture")
+        else:
+            words = _("Of the same scene")
+        return _("%(relation)s, %(percent)s sure") % {"relation": words, "percent": percent(self.score)}
 
 
-def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> dict[Asset, tuple[Relation, float]]:
-    """Every asset in a tree that matches, exhibits included. `hits` keeps those that someone may see."""
+@dataclass(frozen=True)
+class Finding:
+    """How one of the library's files stands to the query. No asset need hold it: a case may keep it."""
+
+    digest: Digest
+    relation: Relation
+    score: float
+    shown_in: ShownIn | None = None
+    use: Component | None = None
+
+    @property
+    def is_reproduced(self) -> bool:
+        """Whether the query is a copy of this file's picture, or shows one."""
+        return self.relation != Relation.SAME_SCENE and self.shown_in != ShownIn.ASSET
+
+    def hit(self, visible: Visible) -> Hit:
+        place = (self.use.region, self.use.page, self.use.seconds) if self.use else (None, None, None)
+        return Hit(visible.asset, visible.title, self.relation, self.score, self.shown_in, *place)
+
+
+def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> list[Finding]:
+    """Copies and other shots, the closest first, and then uses. `hits` keeps those that someone may see."""
     length = file.seek(0, io.SEEK_END)
     file.seek(0)
     check_length(length)
+    if length > _MOST_GIB << 30:
+        raise UnreadablePicture(
+            _("too large to search by: the file is over %(size)d GiB") % {"size": _MOST_GIB}
+        )
     if not has_broker() and not any(worker.is_alive for worker in WorkerHeartbeat.objects.all()):
         raise NoWorker(_("No worker is available. Start one with `manage.py provenance_worker`."))
+    start = time.monotonic()
     try:
         answer = _send(file, length, wait_seconds)
     finally:
         file.seek(0)  # the caller may go on to save it
     if answer is None:
         raise NoWorker(
-            _("No worker is available: none answered within %(seconds)g seconds.") % {"seconds": wait_seconds}
+            _("No worker is available: none answered within %(seconds)g seconds.")
+            % {"seconds": max(wait_seconds, int(time.monotonic() - start))}
         )
     if "unreadable" in answer:
         raise UnreadablePicture(answer["unreadable"])
-    return _whole_trees(answer["matches"])
+    return _findings(answer)
 
 
-def _send(file: IO[bytes], length: int, seconds: float) -> query_rows.Answer | None:
+def _send(file: IO[bytes], length: int, seconds: float) -> Answer | None:
     """The file goes whole, since its bytes and its noise are evidence."""
     connection = connections[router.db_for_write(Query)]
+    # A transaction holds locks, so it waits no longer than it asked to.
+    patience = Patience(seconds, seconds if connection.in_atomic_block else max(seconds, _LONGEST_SECONDS))
     folder = QueryFolder.of_database()
     # A SQLite file never shrinks, so a large query stays out of it too.
     if folder and (connection.in_atomic_block or length > query_rows.PART_BYTES):
-        return folder.ask(file, seconds)
+        return folder.ask(file, patience)
     if not connection.in_atomic_block:
-        return query_rows.ask(file, seconds)
+        return query_rows.ask(file, patience)
     if connection.vendor == "sqlite":
         raise NoWorker(_("No worker is available: none can read a database that is in memory."))
     with ThreadPoolExecutor(1) as thread:  # whose connection is outside the caller's transaction
         try:
-            return thread.submit(query_rows.ask, file, seconds).result()
+            return thread.submit(query_rows.ask, file, patience).result()
         finally:
             thread.submit(connections.close_all)
 
 
-def hits(found: dict[Asset, tuple[Relation, float]], visibility: AssetVisibility) -> list[Hit]:
-    return [
-        Hit(visible.asset, visible.title, *found[visible.asset])
-        for visible in visibility.among(found).values()
-    ]
+def hits(findings: Sequence[Finding], visibility: AssetVisibility) -> list[Hit]:
+    holders = visibility.holders(finding.digest for finding in findings)
+    return [finding.hit(visible) for finding in findings for visible in holders.get(finding.digest, ())]
 
 
-def _whole_trees(matches: list[list[Any]]) -> dict[Asset, tuple[Relation, float]]:
-    """The closest first."""
-    matched = dict(
-        Content.objects.filter(digest__in=[match[0] for match in matches]).values_list("pk", "family")
-    )
+def _findings(answer: Answer) -> list[Finding]:
+    """A worker names one file of each tree, which speaks for all of it."""
+    contains = [_component(use) for use in answer["contains"]]
+    named = [*(match[0] for match in answer["matches"]), *(use.donor for use in contains)]
+    matched = dict(Content.objects.filter(digest__in=named).values_list("pk", "family"))
     contents = Content.objects.filter(Q(pk__in=matched) | Q(family__in={*matched.values()} - {None}))
     placements = contents.placements()
-    found: dict[str, tuple[Relation, float]] = {}
+
+    relatives = _relatives(answer["matches"], placements)
+    shown = [
+        Finding(other, Relation.COMPONENT, use.score, ShownIn.QUERY, use)
+        for use in sorted(contains, key=lambda use: (use.page or 0, use.seconds or 0, use.region[1::-1]))
+        for other in _tree(use.donor, placements)
+    ]
+    # Where the library already knows uses of the query's capture, they are fuller than one search's.
+    copies = {finding.digest for finding in relatives if finding.is_reproduced}
+    hosts = users_of(contents).placements() if copies else {}
+    places: dict[Digest, list[Component]] = defaultdict(list)
+    for host, use in answer["used_in"]:
+        places[host].append(_component(use))
+    places |= {host: uses for host, place in hosts.items() if (uses := places_of(place, copies, set()))}
+    showing = [
+        Finding(host, Relation.COMPONENT, use.score, ShownIn.ASSET, use)
+        for host, uses in places.items()
+        if host not in copies
+        for use in uses
+    ]
+    return [*relatives, *shown, *showing]
+
+
+def _relatives(matches: list[list[Any]], placements: Placements) -> list[Finding]:
+    found: dict[Digest, Finding] = {}
     for digest, derivative, same_scene, identical in sorted(
-        matches, key=lambda match: match[1:3], reverse=True
+        matches, key=lambda match: (match[3], *match[1:3]), reverse=True
     ):
-        if digest not in placements or derivative + same_scene < JOINS_A_FAMILY:
+        if derivative + same_scene < JOINS_A_FAMILY:
             continue
-        verdict = (
-            (Relation.DERIVATIVE, derivative)
-            if derivative >= JOINS_A_TREE
-            else (Relation.SAME_SCENE, derivative + same_scene)
-        )
-        head, root = head_of(digest, placements), placements[digest].root
-        tree = [other for other, place in placements.items() if place.root == root]
-        for other in sorted(tree, key=lambda other: (head_of(other, placements) != head, other != root)):
-            same_pixels = identical and head_of(other, placements) == head
-            found.setdefault(other, (Relation.IDENTICAL, 1.0) if same_pixels else verdict)
-    rank = {digest: index for index, digest in enumerate(found)}
-    assets = Asset.objects.filter(content__digest__in=found).select_related("content").order_by("pk")
-    files = sorted((Visible(asset, "") for asset in assets), key=lambda file: rank[file.content.digest])
-    return {file.asset: found[file.content.digest] for file in files}
+        for other in _tree(digest, placements):
+            if identical and head_of(other, placements) == head_of(digest, placements):
+                finding = Finding(other, Relation.IDENTICAL, 1.0)
+            elif derivative >= JOINS_A_TREE:
+                finding = Finding(other, Relation.DERIVATIVE, derivative)
+            else:
+                finding = Finding(other, Relation.SAME_SCENE, derivative + same_scene)
+            found.setdefault(other, finding)
+    return list(found.values())
+
+
+def _tree(digest: Digest, placements: Placements) -> list[Digest]:
+    """This file and its twins come first, and then the root. Empty if the library does not hold it."""
+    if digest not in placements:
+        return []
+    head, root = head_of(digest, placements), placements[digest].root
+    tree = [other for other, place in placements.items() if place.root == root]
+    return sorted(tree, key=lambda other: (head_of(other, placements) != head, other != root))
+
+
+def _component(fields: dict[str, Any]) -> Component:
+    return Component(**fields | {"region": tuple(fields["region"])})

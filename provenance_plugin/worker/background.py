@@ -2,16 +2,13 @@
 
 import logging
 import math
-import os
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 from django.db import connections, reset_queries
 
-from ..conf import config
 from ..queue.dispatch import Role
 from ..queue.query_folder import QueryFolder
 from ..signals import resend_lost
@@ -100,17 +97,11 @@ class _FolderSearch:
         if (query := self._folder.claim()) is None:
             return False
         import_engine()
-        from .loop import serving_engine
-        from .search import answer_for
+        from .search import answer, watchdog
+        from .serving import serving_engine
 
-        # Nothing can interrupt a decoder that hangs, so the process ends, as it does for a hung batch.
-        watchdog = threading.Timer(config().time_limit_seconds, partial(os._exit, 1))
-        watchdog.daemon = True
-        watchdog.start()
-        try:
+        with watchdog():
             if self._loaded is None or not self._loaded[1].is_serving():
                 self._loaded = serving_engine(read_only=True)
-            query.reply(answer_for(query.file, *self._loaded))
-        finally:
-            watchdog.cancel()
+            answer(query, *self._loaded)
         return True

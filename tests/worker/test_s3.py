@@ -10,6 +10,7 @@ import pytest
 from botocore.config import Config
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.management import CommandError
 from django.utils import timezone
 from moto.server import create_backend_app
 from werkzeug.serving import make_server
@@ -65,8 +66,11 @@ def test_a_rescan_of_an_unchanged_bucket_downloads_nothing(s3, photos, run, expo
 def test_an_overwritten_and_a_deleted_object_are_noticed(s3, photos, run, export):
     default_storage.save("mirror.jpg", ContentFile(lineage()["cat.jpg"]))
     default_storage.delete("small.webp")
-    run("provenance_scan")
+    with pytest.raises(CommandError):
+        run("provenance_scan")
+    assert count_assets()["missing"] == 1
     assert parents(export()) == {
+        "small.webp": "master.jpg",
         "master.jpg": None,
         "crop.jpg": "master.jpg",
         "cat.jpg": None,
@@ -81,7 +85,7 @@ def test_an_outage_is_retried_and_is_no_deletion(s3, photos, drain, export, outa
     for photo in photos.values():
         photo.save()
     drain()
-    assert (count_assets()["pending"], export()) == (5, before)
+    assert (count_assets()["missing" if "404" in outage else "pending"], export()) == (5, before)
     s3.outage = None
     s3.downloads.clear()
     Asset.objects.update(available_at=timezone.now())

@@ -14,6 +14,8 @@ from ...engine.core.records import CorrectionKind, Relation
 from ...models import Case, Flag, FlagEvent, Standing
 from ...models.cases import CaseEvent
 from ...services.cases.queue import STATES
+from ...services.corrections import State
+from ...services.search import ShownIn
 from ..guards import LARGEST_ID
 
 
@@ -63,6 +65,13 @@ class AssetSerializer(Serializer[Any]):
     copyright = fields.CharField(source="content.notice", allow_null=True)
 
 
+class UseSerializer(PlaceSerializer):
+    """The place is in the file that shows the other."""
+
+    asset = AssetSerializer()
+    score = fields.FloatField()
+
+
 class LineageSerializer(Serializer[Any]):
     asset = AssetSerializer()
     ancestors = fields.ListField(
@@ -72,6 +81,8 @@ class LineageSerializer(Serializer[Any]):
     children = AssetSerializer(many=True)
     identical = AssetSerializer(many=True)
     donors = AssetSerializer(many=True)
+    used_in = UseSerializer(many=True, help_text="The files that show it, or another version from its tree.")
+    contains = UseSerializer(many=True, help_text="The library's pictures that it shows.")
     confidence = fields.FloatField(allow_null=True)
     edits = fields.ListField(child=fields.CharField())
     explanation = fields.CharField()
@@ -83,10 +94,13 @@ class FamilySerializer(Serializer[Any]):
     assets = AssetSerializer(many=True)
 
 
-class HitSerializer(Serializer[Any]):
+class HitSerializer(PlaceSerializer):
+    """The place is that of a use, whose relation is `component`."""
+
     asset = AssetSerializer()
-    relation = fields.ChoiceField([kind for kind in Relation if kind != Relation.COMPONENT])
+    relation = fields.ChoiceField(list(Relation))
     score = fields.FloatField()
+    shown_in = fields.ChoiceField(list(ShownIn), allow_null=True, help_text="The file that the place is in.")
 
 
 @extend_schema_field(OpenApiTypes.BINARY)
@@ -103,6 +117,10 @@ class CorrectionSerializer(Serializer[Any]):
     kind = fields.ChoiceField(list(CorrectionKind), source="correction.kind")
     a = fields.IntegerField(source="a.asset.pk", allow_null=True)
     b = fields.IntegerField(source="b.asset.pk", allow_null=True)
+    action = fields.IntegerField(
+        source="correction.action_id", help_text="The same for all that one request made."
+    )
+    state = fields.ChoiceField(list(State))
     by = fields.CharField(source="correction.by")
     reason = fields.CharField(source="correction.reason")
     made_at = fields.DateTimeField(source="correction.made_at")

@@ -19,6 +19,7 @@ from ...services.cases.queue import flags_in
 from ...services.cases.visibility import visible_cases, visible_flags
 from ...services.families import visible_families
 from ...services.relatives import lineage_of_asset
+from ...services.uses import uses_in, uses_of
 from ...services.visibility import AssetVisibility
 from ...sources import EXHIBITS
 from ..pagination import one_or_404
@@ -43,8 +44,17 @@ class Assets(Endpoint):
     @documented(responses=shapes.LineageSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
         """An asset and its lineage."""
-        asset = one_or_404(self.visibility.by_id([pk])).asset
-        return Response(shapes.LineageSerializer(lineage_of_asset(asset, self.visibility)).data)
+        visible = one_or_404(self.visibility.by_id([pk]))
+        used_in, contains = (
+            find(visible, self.visibility) if visible.asset.content else [] for find in (uses_of, uses_in)
+        )
+        lineage = vars(lineage_of_asset(visible.asset, self.visibility)) | {
+            "used_in": [vars(use.component) | {"asset": use.host.asset} for use in used_in],
+            "contains": [
+                vars(use.component) | {"asset": use.picture.asset} for use in contains if use.picture
+            ],
+        }
+        return Response(shapes.LineageSerializer(lineage).data)
 
     @documented(responses={(200, "image/jpeg"): bytes})
     @action(detail=True)
@@ -70,7 +80,7 @@ class Search(Endpoint):
         request={"multipart/form-data": shapes.PictureSerializer}, responses=shapes.HitSerializer(many=True)
     )
     def create(self, request: Request) -> Response:
-        """The picture is not kept. With no worker the reply is 503, never an empty list."""
+        """Takes a picture, page, PDF or video, and does not keep it. With no worker the reply is 503."""
         picture = valid(shapes.PictureSerializer, request.data)["picture"]
         return Response(shapes.HitSerializer(api.search(picture, request=request._request), many=True).data)
 
@@ -100,7 +110,7 @@ class Corrections(Endpoint):
 
     @documented(responses={204: None})
     def destroy(self, request: Request, pk: int) -> Response:
-        """Undoes it. It stays on record."""
+        """Undoes it, with the rest of its action. It stays on record."""
         shown = one_or_404(
             corrections.visible_corrections([*Correction.objects.filter(pk=pk)], self.visibility)
         )
