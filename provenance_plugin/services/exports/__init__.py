@@ -36,15 +36,3 @@ def export(form: Format, visibility: AssetVisibility, family_id: int | None = No
         return map(str.encode, form.write(library_batches(visibility, form.lists_matches)))
     batch = family_batch(visibility, family_id, form.lists_matches)
     return map(str.encode, form.write([batch])) if batch else None
-
-
-class _Collected(list[Batch]):
-    @property
-    def files(self) -> bool:
-        return any(batch.files for batch in self)
-
-
-def collect(visibility: AssetVisibility, family_id: int | None = None) -> _Collected:
-    if family_id is None:
-        return _Collected(library_batches(visibility, True))
-    return _Collected(filter(None, [family_batch(visibility, family_id, True)]))
