@@ -72,8 +72,8 @@ def previews(first: Visible, second: Visible) -> list[bytes]:
         place = shown.component if shown and shown.host is visible else None
         found = Preview.objects.filter(
             picture__content=visible.content,
-            picture__page=place and place.page,
-            picture__seconds=place and place.seconds,
+            picture__page=place.page if place else None,
+            picture__seconds=place.seconds if place else None,
             picture__region__isnull=True,
         )
         jpegs += [bytes(preview.jpeg) for preview in found[:1]]

@@ -74,8 +74,8 @@ def foresee(
     heads = {digest: place.stand_in or digest for digest, place in stored.items()}
     matches = Match.objects.filter(a__in=members.values("pk"), related=True)
     verdicts = [
-        Verdict(heads[a], heads[b], *scores)
-        for a, b, *scores in matches.values_list("a__digest", "b__digest", "derivative", "same_scene")
+        Verdict(heads[a], heads[b], copy, shot)
+        for a, b, copy, shot in matches.values_list("a__digest", "b__digest", "derivative", "same_scene")
         if a in heads and b in heads
     ]
     placements = forecast(

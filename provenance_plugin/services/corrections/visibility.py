@@ -66,7 +66,7 @@ class VisibleAction:
     def sentence(self) -> str:
         first, *rest = (part.facts() for part in self.parts)
         named = rest if first["kind"] == CorrectionKind.ORIGINAL else [first, *rest]
-        return correction_in_words(**first | {"others": [facts["others"][0] for facts in named]})
+        return correction_in_words(first["kind"], first["a"], [facts["others"][0] for facts in named])
 
     @property
     def files(self) -> list[Visible]:

@@ -163,5 +163,5 @@ def _descent(file: File, image: Entry, by_path: Mapping[str, Visible]) -> Link |
 
 
 def _use(file: File, match: Entry, donor: Visible) -> Link:
-    place = {name: match.get(name) for name in ("page", "seconds", "region")}
+    place: Entry = {name: match.get(name) for name in ("page", "seconds", "region")}
     return Link(file, donor.asset.pk, match["a"], Relation.COMPONENT, match["score"], **place)

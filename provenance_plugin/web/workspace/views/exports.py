@@ -27,5 +27,6 @@ def export(workspace: WorkspaceRequest, key: int | None = None) -> StreamingHttp
 
 async def _one_by_one(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
     """Under ASGI, Django would read a plain iterator to its end before sending anything."""
-    while (piece := await sync_to_async(next)(pieces, None)) is not None:
+    next_piece = sync_to_async(lambda: next(pieces, None))
+    while (piece := await next_piece()) is not None:
         yield piece
