@@ -6,7 +6,7 @@ import string
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 
-def _words(rng, count):
+def words(rng, count):
     return " ".join("".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 8))) for _ in range(count))
 
 
@@ -16,7 +16,7 @@ def text_page(seed, size=(900, 1270), paper="white", ink="black", font=14):
     draw.rectangle((0, 0, size[0], 60), "navy")
     draw.text((40, 12), "THE GAZETTE", "white", ImageFont.load_default(32))
     for top in range(90, size[1] - 50, round(1.3 * font)):
-        draw.text((40, top), _words(rng, 60)[: round(1.9 * (size[0] - 80) / font)], ink, face)
+        draw.text((40, top), words(rng, 60)[: round(1.9 * (size[0] - 80) / font)], ink, face)
     return page
 
 
@@ -46,7 +46,7 @@ def printed_page(pictures, seed=0, paper="white", **options):
 def slide(pictures, seed=0):
     rng = random.Random(seed)
     sheet = ImageOps.colorize(Image.linear_gradient("L").resize((1280, 720)), "#dde4f0", "#b8c4dd")
-    ImageDraw.Draw(sheet).text((60, 30), _words(rng, 5), "black", ImageFont.load_default(44))
+    ImageDraw.Draw(sheet).text((60, 30), words(rng, 5), "black", ImageFont.load_default(44))
     return _scattered(sheet, pictures, _cells(sheet.size, max(2, len(pictures)), 1, 100), rng, (0.6, 0.9))
 
 

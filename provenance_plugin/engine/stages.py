@@ -35,6 +35,7 @@ from .retrieval.describer import vector_of
 from .retrieval.other_files import OtherFiles
 from .runtime.cores import shared_out
 from .runtime.device import best_device
+from .verification.moments import at_the_right_moment
 
 T = TypeVar("T")
 _DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
@@ -219,6 +220,10 @@ class Engine:
 
     def _compare(self, candidates: Candidates, files: PictureCache) -> dict[Pair, Verdict | None]:
         """None for a pair that cannot be registered at all; nothing for one that is no longer held."""
+        verdicts = self._judge(candidates, files)
+        return verdicts | at_the_right_moment(candidates, verdicts, files, self._judge)
+
+    def _judge(self, candidates: Candidates, files: PictureCache) -> dict[Pair, Verdict | None]:
         verdicts: dict[Pair, Verdict | None] = {
             pair: Verdict(*pair, derivative=1, same_scene=0, identical=True)
             for pair in self.stages.verifier.identical(candidates, files)

@@ -118,10 +118,15 @@ def _note_components(
     components: Mapping[Digest, Sequence[Component]],
     corrections: Sequence[CorrectionRule],
 ) -> None:
-    dismissed = {frozenset((correction.a, correction.b)) for correction in corrections}
+    """A correction dismisses the use of every version in a tree, or it would come back through a sibling."""
+
+    def trees_of(*digests: Digest) -> frozenset[Digest]:
+        return frozenset(placements[digest].root for digest in digests)
+
+    dismissed = {trees_of(correction.a, correction.b) for correction in corrections}
     for composite, parts in components.items():
         apart = (part for part in parts if placements[part.donor].family != placements[composite].family)
-        kept = tuple(part for part in apart if frozenset((part.donor, composite)) not in dismissed)
+        kept = tuple(part for part in apart if trees_of(part.donor, composite) not in dismissed)
         placements[composite] = replace(placements[composite], components=kept)
 
 

@@ -4,16 +4,18 @@ A sheet is a whole page or frame, or a window of a strip.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
 
 from ..core.library import pair_of
 from ..core.records import JOINS_A_TREE, Digest, Picture, Verdict
 from ..core.windows import windows_of
 
-# Of the shorter file's sheets. Two copies of a video are not sampled at quite the same moments, and a
-# brand adds frames of its own; two issues of a small leaflet can share half their pages.
-_SHARED_FRAMES, _SHARED_PAGES = 0.6, 0.8
+# Shares of either file's sheets. Two issues of a small leaflet can have half their pages in common.
+_COPIED_PAGES = 0.8
+# Two copies of a video are not always sampled at the same moments, and a frame a moment later counts only
+# as the same scene. Branding also adds frames of its own.
+_COPIED_FRAMES, _ALIKE_FRAMES = 0.35, 0.7
 
 
 def copy_verdict(
@@ -22,20 +24,24 @@ def copy_verdict(
     """On two files, given all the pictures of each. Most of one must be in the other, in the same order."""
     sheets = sheets_of(ours), sheets_of(theirs)
     places = [{sheet.digest: place for place, sheet in enumerate(side)} for side in sheets]
-    scores = {
+    related = {
         (places[0][one], places[1][other]): verdict.derivative
         for verdict in verdicts
         for one, other in ((verdict.a, verdict.b), (verdict.b, verdict.a))
-        if verdict.derivative >= JOINS_A_TREE and one in places[0] and other in places[1]
+        if verdict.related and one in places[0] and other in places[1]
     }
-    if not scores:
+    copied = {pair: score for pair, score in related.items() if score >= JOINS_A_TREE}
+    if not copied:
         return None
-    needed = _SHARED_PAGES if any(side[0].locator.page for side in sheets) else _SHARED_FRAMES
-    lengths = [len(side) for side in sheets]
-    for side, pairs in enumerate((list(scores), [pair[::-1] for pair in scores])):
-        if _is_most_of(_longest_in_order(pairs), lengths[side], lengths[1 - side], needed):
-            return Verdict(*pair_of(ours[0].file.digest, theirs[0].file.digest), fmean(scores.values()), 0)
-    return None
+    lengths = len(sheets[0]), len(sheets[1])
+    if all(side[0].locator.seconds is not None for side in sheets):
+        is_copy = _runs_through(copied, lengths, _COPIED_FRAMES) and _runs_through(
+            related, lengths, _ALIKE_FRAMES
+        )
+    else:
+        is_copy = _runs_through(copied, lengths, _COPIED_PAGES)
+    files = pair_of(ours[0].file.digest, theirs[0].file.digest)
+    return Verdict(*files, fmean(copied.values()), same_scene=0) if is_copy else None
 
 
 def sheets_of(pictures: Sequence[Picture]) -> list[Picture]:
@@ -50,6 +56,12 @@ def sheets_of(pictures: Sequence[Picture]) -> list[Picture]:
 def window_digests(pictures: Sequence[Picture]) -> set[Digest]:
     boxes = {box for one in pictures if not (one.is_part or one.is_cover) for box in windows_of(one.size)}
     return {one.digest for one in pictures if one.locator.region in boxes}
+
+
+def _runs_through(pairs: Collection[tuple[int, int]], lengths: tuple[int, int], needed: float) -> bool:
+    return _is_most_of(_longest_in_order(pairs), *lengths, needed) or _is_most_of(
+        _longest_in_order(pair[::-1] for pair in pairs), *lengths[::-1], needed
+    )
 
 
 def _is_most_of(matched: Sequence[int], length: int, other_length: int, needed: float) -> bool:

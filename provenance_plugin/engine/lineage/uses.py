@@ -61,7 +61,7 @@ def findings_from_parts(pictures: Mapping[Digest, Picture], verdicts: Sequence[V
         one, other = sorted((pictures[verdict.a], pictures[verdict.b]), key=lambda picture: picture.is_part)
         if not other.is_part:
             whole_copies |= {(verdict.a, verdict.b)} if verdict.derivative > 0.5 else set()
-        elif verdict.derivative >= JOINS_A_TREE and one.is_part:
+        elif one.is_part:
             between_parts[pair_of(one.file.digest, other.file.digest)].append(verdict)
         elif verdict.derivative >= JOINS_A_TREE:
             sightings[other.file.digest, one.digest].append(_Sighting.of(verdict, one, other))
@@ -109,6 +109,7 @@ def _matched_by_region(
     return any(
         pictures[end].file.digest == donor and _area_of(pictures[end]) < _FILLS_MOST
         for verdict in verdicts
+        if verdict.derivative >= JOINS_A_TREE
         for end in (verdict.a, verdict.b)
     )
 
@@ -152,7 +153,7 @@ def _uses(sightings: Sequence[_Sighting], pictures: Sequence[Picture]) -> Iterat
             runs.append([])
         runs[-1].append(one)
     for run in runs:
-        best = max(run, key=lambda one: (round(one.shown, 2), one.score))
+        best = max(run, key=lambda one: (round(one.shown, 1), one.score))
         box = np.r_[best.region.min(0), best.region.max(0)].clip(0, 1).round(3)
         at = best.part.locator
         yield Component(

@@ -11,6 +11,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 _END_OF_IMAGE, _START_OF_SCAN = b"\xff\xd9", 0xDA
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # compressed data holds only stuffed bytes and restarts
 _BETWEEN_SCANS = {0xC4, 0xDA, 0xDB, 0xDD}  # Huffman tables, a scan, quantisation tables, a restart interval
+_SCAN_HEADERS = {8, 10, 12, 14}  # their lengths, for one to four channels
 _FILLERS = b"\x00" * 64, b"\xad" * 64
 
 
@@ -34,9 +35,10 @@ def with_end_marker(file: BinaryIO) -> Image.Image:
 def _end_of_scans(data: bytes) -> int:
     at, has_scan = 2, False
     while marker := _MARKER.search(data, at):
-        kind = marker[0][1]
-        if has_scan and kind not in _BETWEEN_SCANS:
+        kind, length = marker[0][1], int.from_bytes(data[marker.end() : marker.end() + 2])
+        at = marker.end() + length
+        is_sound = length in _SCAN_HEADERS if kind == _START_OF_SCAN else data[at : at + 1] == b"\xff"
+        if has_scan and not (kind in _BETWEEN_SCANS and is_sound):  # a trailer can look like a marker
             return marker.start()
         has_scan |= kind == _START_OF_SCAN
-        at = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
     return len(data)

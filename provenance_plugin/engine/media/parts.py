@@ -36,6 +36,11 @@ def parts_of_sheet(info: FileInfo, sheet: Sheet) -> list[Reduced]:
     return [_part(info, sheet.locator, small, sheet.size), *regions]
 
 
+def sheet_as_a_part(info: FileInfo, sheet: Sheet) -> Picture:
+    """With no descriptor."""
+    return _part(info, sheet.locator, _reduced(sheet.image), sheet.size).picture
+
+
 def _inside_bars(frame: Image.Image) -> list[Box]:
     left, top, right, bottom = box = content_box(frame)
     if (right - left) * (bottom - top) > _PILLARBOXED * frame.width * frame.height:

@@ -19,6 +19,7 @@ _PREVIEW, _MASK = 1, 4  # bits of NewSubfileType
 _SENSOR_DATA = (32803, 34892)  # photometric interpretations: a colour filter array, and linear RAW
 _MOST_DIRECTORIES = 4 * MOST_PAGES  # a page may have a preview and a mask
 _MOST_CHILDREN = 16
+_BIG_ENTRY = 20  # bytes for each tag of a BigTIFF
 _COLOURS = {0: "grey", 1: "grey", 2: "RGB", 3: "palette", 5: "CMYK", 6: "YCbCr", 8: "CIELAB", 9: "ICCLAB"}
 
 
@@ -79,10 +80,24 @@ def _directories(file: BinaryIO, most: int) -> Iterator[Directory]:
             if len(seen) == 1:
                 raise ValueError("its first directory describes no picture") from error
             return
-        for child in _numbers(tags.get(Tag.SubIFDs, ()))[:_MOST_CHILDREN]:
+        for child in _children(file, header, offset, tags)[:_MOST_CHILDREN]:
             with suppress(LookupError, ValueError, TypeError, OverflowError):
                 yield _described(_tags_at(file, header, child), child)
         offset = tags.next
+
+
+def _children(file: BinaryIO, header: bytes, offset: int, tags: ImageFileDirectory_v2) -> tuple[int, ...]:
+    """Pillow passes over the type that a BigTIFF gives this tag, so there we look for a single child."""
+    if Tag.SubIFDs in tags or not _is_big(header):
+        return _numbers(tags.get(Tag.SubIFDs, ()))
+    file.seek(offset + 8)
+    entries = file.read(_BIG_ENTRY * (len(tags) + 1))
+    fields = struct.iter_unpack(f"{_order(header)}HHQQ", entries[: len(entries) // _BIG_ENTRY * _BIG_ENTRY])
+    return tuple(value for tag, _, count, value in fields if tag == Tag.SubIFDs and count == 1)
+
+
+def _order(header: bytes) -> str:
+    return "<" if header[:2] == b"II" else ">"
 
 
 def _tags_at(file: BinaryIO, header: bytes, offset: int) -> ImageFileDirectory_v2:
@@ -125,8 +140,8 @@ class TiffPage(io.RawIOBase):
     def of(cls, file: BinaryIO, page: Directory) -> BinaryIO:
         file.seek(0)
         header = file.read(4)
-        order = "<" if header[:2] == b"II" else ">"
-        pointer, counter, entry_length = ("Q", "Q", 20) if _is_big(header) else ("I", "H", 12)
+        order = _order(header)
+        pointer, counter, entry_length = ("Q", "Q", _BIG_ENTRY) if _is_big(header) else ("I", "H", 12)
         file.seek(page.offset)
         (entries,) = struct.unpack(order + counter, file.read(struct.calcsize(counter)))
         first, end = struct.pack(order + pointer, page.offset), file.tell() + entries * entry_length

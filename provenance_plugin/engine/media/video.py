@@ -17,13 +17,12 @@ from ..core.reasons import Reason
 from ..core.records import Credit, Size
 from .decode import fit_within
 from .formats import VIDEO_DEMUXERS, damaged
-from .keyframes import THUMBNAIL, Frame, interval_for, keyframe_batches
+from .keyframes import LOOKS_IN_AN_INTERVAL, THUMBNAIL, Frame, interval_for, keyframe_batches
 from .limits import MOST_FRAME_PIXELS, MOST_SECONDS, check_duration, check_frame
 from .metadata import plain_text
 from .sheets import Batch, Cover
 
 _FRAME_SIDE = 1280  # pixels; enough for a picture that fills a sixth of the frame
-_LOOKS_IN_AN_INTERVAL = 8
 _ALL_FRAMES_UP_TO = 30  # seconds; in a longer video, frames that no other depends on are not even decoded
 _COVER_AT = 0.1  # of the duration: past most fades from black
 _MOST_PACKETS_FOR_A_FRAME = 1000
@@ -48,10 +47,10 @@ class Video:
     def batches(self, start: float) -> Iterator[Batch]:
         with self._opened() as (container, stream):
             duration = _duration(container, stream)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             if duration > _ALL_FRAMES_UP_TO:
                 stream.codec_context.skip_frame = "NONREF"
-            frames = _frames(container, stream, start, interval_for(duration) / _LOOKS_IN_AN_INTERVAL)
+            frames = _frames(container, stream, start, interval_for(duration) / LOOKS_IN_AN_INTERVAL)
             yield from keyframe_batches(frames, start, duration)
 
     def frames_between(self, start: float, stop: float) -> Iterator[Frame]:
@@ -78,7 +77,7 @@ class Video:
                     raise damaged(self._name, "it has no video stream")
                 if moving[0].codec_context is None:
                     raise UnreadablePicture(Reason.UNKNOWN_CODEC.format(format=self._name))
-                check_frame((moving[0].width, moving[0].height))
+                check_frame((moving[0].codec_context.width, moving[0].codec_context.height))
                 moving[0].codec_context.options = limit
                 yield container, moving[0]
         except av.FFmpegError as error:
@@ -108,7 +107,7 @@ def _frames(container: InputContainer, stream: av.VideoStream, start: float, gap
                         continue
                     if seconds > MOST_SECONDS:  # a recording from a browser does not state its duration
                         return
-                    due = seconds + 0.9 * gap
+                    due = seconds + 0.75 * gap
                     yield Frame(seconds, _thumbnail(frame, shrinker), partial(_drawn, frame, shape))
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from .rectangle import Rectangle
-from .shapes import at_the_edge, box_around, fullness, outlines_in, parted, rectangularity, straightness
+from .shapes import FULL, at_the_edge, box_around, fullness, outlines_in, parted, rectangularity, straightness
 
 _RIM_LEVELS = 24  # that a backdrop may vary by around the rim, under a scanner's uneven light
 _RIM_GRAIN = 7  # levels between neighbouring samples of a backdrop
@@ -20,7 +20,6 @@ _STRAIGHT = 0.5  # of the outline of a shape that was laid out, and not photogra
 _LAID_OUT = 0.6  # of a sheet's solid area, in such shapes
 _CLEARLY_RECTANGULAR, _RECTANGULAR = 0.85, 0.7  # a disc has about a quarter
 _RECTANGULAR_IN_LAYOUT = 0.3  # among text or other pictures, a white sky may have merged with the paper
-_FULL = 0.93  # of its enclosing rectangle, for a shape that is one whole picture
 _MAY_HOLD_OTHERS = 0.08  # of the sheet
 _DEEPEST = 3  # a scanner's lid, then the leaf, then each print's white border
 
@@ -51,17 +50,20 @@ def _search(pixels: np.ndarray, inside: np.ndarray | None, shortest: int, depth:
     outlines = outlines_in(solid, shortest)
     straight = [straightness(outline, solid, shortest) > _STRAIGHT for outline in outlines]
     areas = np.array([cv2.contourArea(outline) for outline in outlines])
-    if not any(straight) or areas[straight].sum() < _LAID_OUT * areas.sum() / (1 + (ink > _TEXT_SHARE)):
+    if not any(straight):
         return Found([], ink)
     scores = [rectangularity(outline, at_the_edge(outline, solid)) for outline in outlines]
-    is_layout = ink > _TEXT_SHARE or sum(score > _CLEARLY_RECTANGULAR for score in scores) > 1
+    has_prints = sum(score > _CLEARLY_RECTANGULAR for score in scores) > 1
+    if not has_prints and areas[straight].sum() < _LAID_OUT * areas.sum() / (1 + (ink > _TEXT_SHARE)):
+        return Found([], ink)
+    is_layout = has_prints or ink > _TEXT_SHARE
 
     pictures = []
     for outline, area, is_straight, score in zip(outlines, areas, straight, scores, strict=True):
-        box, is_full = box_around(outline), fullness(outline) >= _FULL
+        box, is_full = box_around(outline), fullness(outline) >= FULL
         if score > _RECTANGULAR_IN_LAYOUT if is_layout else is_straight and score > _RECTANGULAR:
             pictures.append(box)
-        if not is_straight or (is_full and area < _MAY_HOLD_OTHERS * solid.size):
+        if not (is_straight or has_prints) or (is_full and area < _MAY_HOLD_OTHERS * solid.size):
             continue
         filled = np.zeros((box.height, box.width), np.uint8)
         cv2.fillPoly(filled, [outline], (1,), offset=(-box.left, -box.top))
@@ -82,7 +84,11 @@ def _solid_and_ink(pixels: np.ndarray, inside: np.ndarray | None, shortest: int)
     window = max(5, shortest // 6) | 1
     cores = cv2.blur(cv2.threshold(distance, tolerance, 255, cv2.THRESH_BINARY)[1], (window, window))
     solid = cv2.dilate((cores > 255 * _SOLID_SHARE).view(np.uint8), np.ones((window, window), np.uint8))
-    return solid, float(np.count_nonzero((distance > 3 * tolerance) > solid.view(bool)) / solid.size)
+    strong = distance > 3 * tolerance
+    ink = float(np.count_nonzero(strong > solid.view(bool)) / solid.size)
+    if ink < _TEXT_SHARE:  # a thin white border may be all that parts a dark print from a dark leaf
+        solid |= cv2.morphologyEx(strong.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return solid, ink
 
 
 def _rim_colour(pixels: np.ndarray, inside: np.ndarray | None) -> np.ndarray | None:

@@ -21,6 +21,7 @@ _LONGEST_SHEET = 2.5  # times its width; a longer one has the limits of a sheet 
 NARROWEST_PICTURE = 0.2  # of its length; banners and rules are narrower
 _MOST_REGIONS = 100
 _FILLS_THE_SHEET = 0.5
+_DETAILS = 0.25  # of a picture
 _SMALLEST_MOUNTED = 0.15  # of a mount, for the print in its middle
 _OFF_CENTRE = 0.05, 0.12  # across and down; mounts have room for a caption below
 _CAPTION_INK, _PAGE_INK = 0.02, 0.1  # shares of the sheet
@@ -51,7 +52,9 @@ def find_regions(sheet: Image.Image) -> list[Box]:
         for box in lying.pictures:
             found += [box, *(cell.placed_in(box) for cell in _collage(box.cut_from(pixels), shortest))]
     found = _distinct([box for box in found if _is_picture(box, pixels)])
-    if len(found) == 1 and _is_the_subject(found[0], whole, lying.ink):
+    if not found or (
+        _is_alone(found[0], found[1:], lying.ink) and _is_the_subject(found[0], whole, lying.ink)
+    ):
         return []
     scale = np.array(whole[2:] * 2)
     in_order = sorted(found[:_MOST_REGIONS], key=lambda box: (box.top, box.left))
@@ -95,7 +98,8 @@ def _collage(pixels: np.ndarray, shortest: int) -> list[Rectangle]:
     lefts, tops, rights, bottoms = zip(*cells, strict=True)
     around = Rectangle(min(lefts), min(tops), max(rights), max(bottoms))
     filled = sum(cell.area for cell in cells if _is_picture(cell, pixels))
-    return cells if filled >= _TIGHT_GRID * around.area else []
+    largest = max(cell.area for cell in cells)
+    return cells if largest < _TIGHT_GRID * around.area <= filled else []
 
 
 def _is_mostly_one_colour(pixels: np.ndarray) -> bool:
@@ -112,17 +116,19 @@ def _is_picture(box: Rectangle, pixels: np.ndarray) -> bool:
 
 
 def _distinct(boxes: list[Rectangle]) -> list[Rectangle]:
-    """Largest first, without near repeats and without boxes that are only a group of others."""
+    """Largest first, and without near repeats."""
     kept: list[Rectangle] = []
     for box in sorted(boxes, key=lambda box: -box.area):
         if all(box.common_area(other) < 0.75 * other.area for other in kept):
             kept.append(box)
+    return kept
 
-    def is_group(box: Rectangle) -> bool:
-        inside = [other.area for other in kept if other != box and box.common_area(other) > 0.9 * other.area]
-        return len(inside) > 2 and sum(inside) > 0.6 * box.area
 
-    return [box for box in kept if not is_group(box)]
+def _is_alone(largest: Rectangle, others: list[Rectangle], ink: float) -> bool:
+    """Windows and doors in a framed photograph are no company for it."""
+    are_inside = all(largest.common_area(other) == other.area for other in others)
+    are_details = ink < _CAPTION_INK and sum(other.area for other in others) < _DETAILS * largest.area
+    return not others or (are_inside and are_details)
 
 
 def _is_the_subject(box: Rectangle, sheet: Rectangle, ink: float) -> bool:

@@ -1,5 +1,6 @@
 """Judges the outlines in a mask: which are rectangles, and where overlapping rectangles part."""
 
+import math
 from itertools import combinations
 
 import cv2
@@ -7,11 +8,12 @@ import numpy as np
 
 from .rectangle import Rectangle
 
+FULL = 0.93  # of its enclosing rectangle, for a shape that is one whole picture
 _EDGE_MARGIN = 5  # pixels; an outline this near the mask's edge was cut off by it
 _WOBBLE = 1.6  # pixels that a straight side may stray by
 _RECTANGULAR_PIECE = 0.5
 _MOST_NOTCHES = 24
-_CUTS_TRIED = 8
+_CUTS_TRIED = 6  # of each kind
 
 
 def outlines_in(mask: np.ndarray, shortest: int) -> list[np.ndarray]:
@@ -63,26 +65,44 @@ def straightness(outline: np.ndarray, mask: np.ndarray, shortest: int) -> float:
 
 
 def parted(filled: np.ndarray, shortest: int, depth: int = 6) -> list[Rectangle]:
-    """Prints that overlap leave a notch on either side. Cutting from notch to notch parts them."""
+    """The prints in a shape of several that overlap. It cuts off the most rectangular, and goes on."""
     outlines = outlines_in(filled, shortest)
-    if len(outlines) != 1 or not depth:
+    if len(outlines) != 1 or not depth or fullness(outlines[0]) > FULL:
         return []
-    corners, sides = _polygon(outlines[0], 2 * _WOBBLE)
-    turns = np.angle(sides / np.roll(sides, 1))
-    notches = corners[turns * np.sign(turns.sum()) < -1]
+    cuts = (cv2.line(filled.copy(), start, stop, (0,), 3) for start, stop in _cuts(outlines[0]))
+    splits = [halves for cut in cuts if len(halves := outlines_in(cut, 2 * shortest)) == 2]
+    halves = max(splits, key=lambda halves: max(map(_merit, halves)), default=[])
+    pieces = []
+    for half in halves:
+        further = parted(cv2.fillPoly(np.zeros_like(filled), [half], (1,)), shortest, depth - 1)
+        pieces += further or ([box_around(half)] if rectangularity(half) > _RECTANGULAR_PIECE else [])
+    return pieces if len(pieces) > 1 else []
+
+
+def _merit(piece: np.ndarray) -> float:
+    """Of two cuts that both leave a rectangle, the one that leaves the larger has not cut through a print."""
+    return fullness(piece) + 0.03 * math.log(cv2.contourArea(piece) + 1)
+
+
+def _cuts(outline: np.ndarray) -> list[tuple[list[int], list[int]]]:
+    """Overlapping prints leave notches. They part from notch to notch, or along a side that runs into one."""
+    corners, sides = _polygon(outline, 2 * _WOBBLE)
+    before = np.roll(sides, 1)
+    turns = np.angle(sides / before)
+    is_notch = turns * np.sign(turns.sum()) < -1
+    notches = corners[is_notch] @ (1, 1j)
     if len(notches) > _MOST_NOTCHES:
         return []
-    cuts = sorted(combinations(notches, 2), key=lambda ends: np.hypot(*(ends[0] - ends[1])))
-    for start, stop in cuts[:_CUTS_TRIED]:
-        reach = np.round(4 * (stop - start) / max(np.hypot(*(stop - start)), 1)).astype(int)
-        cut = cv2.line(filled.copy(), (start - reach).tolist(), (stop + reach).tolist(), (0,), 3)
-        if len(halves := outlines_in(cut, shortest)) == 2:
-            pieces = []
-            for half in halves:
-                further = parted(cv2.fillPoly(np.zeros_like(filled), [half], (1,)), shortest, depth - 1)
-                pieces += further or ([box_around(half)] if rectangularity(half) > _RECTANGULAR_PIECE else [])
-            return pieces if len(pieces) > 1 else []
-    return []
+    ends = sorted(combinations(notches, 2), key=lambda pair: abs(pair[0] - pair[1]))[:_CUTS_TRIED]
+    for onwards in (before[is_notch], -sides[is_notch]):
+        ends += list(zip(notches, notches + len(outline) * onwards / abs(onwards), strict=True))[:_CUTS_TRIED]
+    return [_lengthened(start, stop) for start, stop in ends]
+
+
+def _lengthened(start: complex, stop: complex) -> tuple[list[int], list[int]]:
+    reach = 4 * (stop - start) / max(abs(stop - start), 1)
+    start, stop = start - reach, stop + reach
+    return [round(start.real), round(start.imag)], [round(stop.real), round(stop.imag)]
 
 
 def _polygon(outline: np.ndarray, wobble: float = _WOBBLE) -> tuple[np.ndarray, np.ndarray]:
