@@ -38,7 +38,8 @@ class Leaf(models.Model):
     """It has no admin of its own. It can be an inline by either of its two ways to a parent."""
 
     album = models.ForeignKey(Album, models.CASCADE, null=True)
-    content_type = models.ForeignKey(ContentType, models.CASCADE, null=True)
+    # This app has no migrations, so its tables are made before the one that a constraint would refer to.
+    content_type = models.ForeignKey(ContentType, models.CASCADE, null=True, db_constraint=False)
     object_id = models.PositiveIntegerField(null=True)
     parent = GenericForeignKey()
     image = models.FileField()
