@@ -1,5 +1,6 @@
 """Where a picture is shown inside other files, and which pictures a file shows."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from ..engine.core.kinship import head_of
@@ -16,16 +17,16 @@ class Use:
 
 
 def uses_in(visible: Visible, visibility: AssetVisibility) -> list[Use]:
-    """The library's pictures that a file shows, in the order of its pages or seconds."""
-    placements = family_of(visible.content).placements()
-    own = visible.content.placement()
-    components = own.components or placements.get(own.stand_in or "", own).components
-    holders = visibility.holders(part.donor for part in components)
-    return [
-        Use(visible, holders[part.donor][0], part)
-        for part in sorted(components, key=_reading_order)
-        if part.donor in holders
-    ]
+    """The pictures that a file shows, in the order of its pages or seconds. One version stands for a tree."""
+    host = visible.content.placement()
+    if host.stand_in and not host.components:
+        host = family_of(visible.content).placements().get(host.stand_in, host)
+    holders = visibility.holders(part.donor for part in host.components)
+    trees: dict[Digest, set[Digest]] = defaultdict(set)
+    for digest, found in holders.items():
+        trees[found[0].content.placement().root].add(digest)
+    parts = [part for root, tree in trees.items() for part in places_of(host, tree, {root})]
+    return [Use(visible, holders[part.donor][0], part) for part in sorted(parts, key=_reading_order)]
 
 
 def uses_of(visible: Visible, visibility: AssetVisibility) -> list[Use]:
