@@ -59,7 +59,7 @@ def _as_python(path):
 class _Reader(HTMLParser):
     """Collects what a person reads or hears on a page."""
 
-    SILENT = ("script", "style", "code", "kbd")
+    SILENT = ("script", "style", "code", "kbd", "pre")
     SPOKEN = ("alt", "title", "placeholder", "aria-label")
 
     def __init__(self):

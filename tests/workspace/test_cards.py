@@ -1,11 +1,15 @@
 """What the cards of a forest say."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 from django.template.loader import render_to_string
 
 from provenance_plugin.display.forest import Card, draw_forest
 from provenance_plugin.engine.core.records import Caveat, Credit, Edit, Placement
+from tests.pictures import lineage, write_files
 
 ROOT = Placement("a", "a", has_children=True)
 TWIN = Placement("a", "a", stand_in="a")
@@ -58,3 +62,14 @@ def test_the_current_files_line_comes_first():
     placements = {"a": ROOT, "b": CHILD, "c": CHILD, "d": replace(CHILD, parent="c")}
     [tree] = draw_forest(placements, {name: [card(name, current=name == "d")] for name in placements})
     assert [node.card.title for node in tree] == list("acdb")
+
+
+def test_the_command_lines_report_needs_no_django_project(tmp_path):
+    files = {name: lineage()[name] for name in ("master.jpg", "crop.jpg")}
+    folder = write_files(tmp_path / "scans", files | {"again.jpg": files["master.jpg"]})
+    environment = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+    program = [sys.executable, "-c", "from provenance_plugin.cli import main; main()"]
+    subprocess.run([*program, "analyze", folder, "--html", tmp_path / "a.html"], env=environment, check=True)
+    page = (tmp_path / "a.html").read_text()
+    assert "Cropped to 71%" in page
+    assert "1 identical file: same bytes" in page

@@ -37,8 +37,8 @@ NAMES = "|".join(
         *(
             "UTC",
             "cpu",
-            in_greek("method") + " default",
-            r"file,where,when\s\S+",
+            "default$",
+            r"\.dev\d",
             "admin",
             socket.gethostname(),
             r"pictures/\S+",
