@@ -1,5 +1,6 @@
 """Every page, in a pseudo-locale. The test's own titles and notes hold no Latin letters."""
 
+import re
 import socket
 from collections import defaultdict
 
@@ -18,33 +19,13 @@ from tests.pseudo_locale import LANGUAGE, in_greek, unmarked, write_catalogue
 from .urls import ASSETS, CASES, CORRECTIONS, FAMILIES, FLAGS, named, revision
 
 LIBRARY = "/admin/library/picture/"
-# Names, which no language translates; the other test host's model; and two words that Django leaves.
 NAMES = "|".join(
     [
-        r"\(JPEG, PNG.*\)",
-        *(
-            "Provenance",
-            "SHA-256",
-            "JPEG",
-            "WebP",
-            "WEBP",
-            "JSON",
-            "CSV",
-            "GraphML",
-            "PREMIS",
-            "PROV(-[A-Z]+)?",
-        ),
-        *(
-            "UTC",
-            "cpu",
-            "default$",
-            r"\.dev\d",
-            "admin",
-            socket.gethostname(),
-            r"pictures/\S+",
-            r"\b[0-9a-f]{12,}\b",
-        ),
-        *("Gallery", "Photos?", "KB", "^Search$"),
+        r"\(JPEG, PNG.*\)|JPEG|WebP|WEBP|JSON|CSV|GraphML|PREMIS|PROV(-[A-Z]+)?|SHA-256",  # formats
+        r"Provenance|UTC|cpu|default$|\.dev\d",  # the product, a time zone, a device, a method and a version
+        rf"admin|{re.escape(socket.gethostname())}|pictures/\S+|\b[0-9a-f]{{12,}}\b",  # this test's data
+        "Gallery|Photos?",  # the other test host, in the admin's menu
+        "KB|^Search$",  # which Django itself leaves in English
     ]
 )
 # These answer with a picture, a download or data for a script.
