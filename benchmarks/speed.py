@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from . import inputs
+from . import inputs, long_files
 from .timing import Finished, run, say, seconds
 
 _PROVENANCE = Path(sys.executable).with_name("provenance")
@@ -73,6 +73,23 @@ def time_family(photos: Sequence[Path], options: argparse.Namespace) -> None:
         f"{finished.seconds:.0f} s, {len({image['tree'] for image in images})} trees, root right: {right[0]}",
     )
     say("parents right", f"{sum(right[1:])} of 999; of the {len(sure)} confident, {sum(sure)}")
+
+
+def time_long_files(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    """The whole command, start-up included, at a usual length and at ten times that."""
+    kinds = (
+        (long_files.typeset, 100, "pages"),
+        (long_files.scanned, 20, "pages"),
+        (long_files.footage, 60, "s"),
+    )
+    for make, usual, unit in kinds:
+        for length in (usual, 10 * usual):
+            done = run(_PROVENANCE, "analyze", inputs.folder_of(make, length, photos, options.work_dir))
+            say(
+                f"{make.__name__}, {length} {unit}",
+                f"{length / done.seconds:.1f} {unit} a second; {done.cpu_seconds:.1f} s of CPU; "
+                f"at most {done.megabytes_by_fifths[-1]:.0f} MB; {done.output.strip()}",
+            )
 
 
 def time_verifier(photos: Sequence[Path], options: argparse.Namespace) -> None:
@@ -139,6 +156,7 @@ PARTS = {
     "growth": time_growth,
     "master": time_master,
     "family": time_family,
+    "long-files": time_long_files,
     "verifier": time_verifier,
 }
 

@@ -18,6 +18,7 @@ class Finished(NamedTuple):
         float
     ]  # its and its children's peak memory, as it stood after each fifth of its time
     output: str
+    cpu_seconds: float  # with the children that it waited for
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -27,7 +28,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> Finished:
-    peaks, start = [0.0], time.perf_counter()
+    peaks, start, cpu_start = [0.0], time.perf_counter(), _cpu_of_children()
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(
             command, env=os.environ | dict(environment or {}), stdout=output, stderr=errors
@@ -39,9 +40,13 @@ def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> F
             file.seek(0)
         if process.returncode:
             sys.exit(errors.read())
-        return Finished(
-            elapsed, [peaks[(len(peaks) - 1) * fifth // 5] for fifth in range(1, 6)], output.read()
-        )
+        by_fifths = [peaks[(len(peaks) - 1) * fifth // 5] for fifth in range(1, 6)]
+        return Finished(elapsed, by_fifths, output.read(), _cpu_of_children() - cpu_start)
+
+
+def _cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _has_ended(process: subprocess.Popen[bytes], within: float) -> bool:

@@ -79,7 +79,7 @@ def findings_from_parts(pictures: Mapping[Digest, Picture], verdicts: Sequence[V
     shown: dict[Digest, list[_Sighting]] = defaultdict(list)
     for (host, donor), found in sightings.items():
         shares_a_region = _matched_by_region(between_parts.get(found[0].files, ()), pictures, donor)
-        is_version = found[0].files in whole_copies and _share_of_host(found[0]) >= _FILLS_ALL
+        is_version = found[0].files in whole_copies and _is_the_sheet_or_a_crop(found)
         if found[0].files not in copies and not is_version:
             shown[host] += [one for one in found if not _is_shared_only(one, shares_a_region)]
     uses = {
@@ -126,6 +126,11 @@ def _area_of(part: Picture) -> float:
 
 def _share_of_host(sighting: _Sighting) -> float:
     return area(overlap(sighting.to_donor))
+
+
+def _is_the_sheet_or_a_crop(sightings: Sequence[_Sighting]) -> bool:
+    """For a donor that matches the whole still. A crop of a page holds more than any one region of it."""
+    return _share_of_host(sightings[0]) >= _FILLS_ALL or all(one.shown < _SHOWN for one in sightings)
 
 
 def _parts_only(sightings: Sequence[_Sighting], whole_copies: set[Pair]) -> list[_Sighting]:
