@@ -7,7 +7,6 @@ from ..core.reasons import Reason
 from ..core.records import Size
 
 MOST_PIXELS = 400_000_000
-MOST_EMBEDDED_PIXELS = 200_000_000  # of one picture in a PDF, which is decoded in one piece
 MOST_FRAME_PIXELS = 40_000_000  # 8K video has 35 million
 MOST_PAGES = 5000
 MOST_SECONDS = 6 * 3600

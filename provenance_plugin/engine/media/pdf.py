@@ -19,8 +19,9 @@ from ..core.records import Box, Credit, Locator, Size
 from .decode import fit_within
 from .formats import refusing_damage
 from .layout.regions import LEAST_AREA, NARROWEST_PICTURE
-from .limits import MOST_EMBEDDED_PIXELS, check_pages
+from .limits import check_compression, check_pages
 from .metadata import plain_text
+from .pixel_limit import check_pixels
 from .preview import PREVIEW_SIDE
 from .sheets import SHEET_SIDE, Batch, Cover, Sheet, page_ranges
 
@@ -28,10 +29,11 @@ _one_at_a_time = threading.RLock()  # PDFium is not thread-safe, even across doc
 _PIXELS_PER_POINT = 150 / 72  # a typeset page has no pixels of its own, so it is sized as at 150 dpi
 _SEARCHED_SIDE = 1800  # of a page that is drawn in order to find its pictures
 _SMALLEST_PICTURE = 32  # pixels a side
-_FILLS_THE_PAGE = 0.9
+_FILLS_THE_PAGE = 0.95
 _MOST_PICTURES = 100  # on a page
 _DEVICE_SIDE = 10_000  # PDFium converts places only to whole pixels of some device
 _UNIT_CORNERS = ((0, 1), (1, 1), (0, 0), (1, 0))  # of an image: top left, top right, bottom left and right
+_BILEVEL_FILTERS = {"CCITTFaxDecode", "JBIG2Decode"}
 _LOCKED = {
     pdfium_c.FPDF_ERR_PASSWORD: Reason.PDF_PASSWORD,
     pdfium_c.FPDF_ERR_SECURITY: Reason.PDF_SCHEME,
@@ -46,6 +48,7 @@ class Pdf:
         with self._document() as document, _one_at_a_time, refusing_damage("PDF"):
             check_pages(len(document))
             with closing(document[0]) as page:
+                _images_of(page)
                 credit = Credit(creator=plain_text(document.get_metadata_value("Author")))
                 return Cover(_drawn(page, PREVIEW_SIDE), _size_of(page), credit)
 
@@ -60,7 +63,11 @@ class Pdf:
         with self._document() as document:
             for index in pages:
                 sheets = []
-                with _one_at_a_time, suppress(pdfium.PdfiumError), closing(document[index]) as page:
+                with (
+                    _one_at_a_time,
+                    suppress(pdfium.PdfiumError, UnreadablePicture),
+                    closing(document[index]) as page,
+                ):
                     sheets = _page_sheets(page, index + 1)
                 yield from sheets
 
@@ -80,10 +87,19 @@ class Pdf:
                 document.close()
 
 
+def _images_of(page: pdfium.PdfPage) -> list[pdfium.PdfImage]:
+    """Refuses a page with one that is over our limits, as even drawing the page would decode it."""
+    images = list(page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]))
+    for image in images:
+        is_bilevel = not _BILEVEL_FILTERS.isdisjoint(image.get_filters())
+        length = pdfium_c.FPDFImageObj_GetImageDataRaw(image, None, 0)
+        check_pixels(image.get_px_size())
+        check_compression(image.get_px_size(), 1 if is_bilevel else 4, length)
+    return images
+
+
 def _page_sheets(page: pdfium.PdfPage, number: int) -> list[Sheet]:
-    images = [(image, _corners(page, image)) for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE])]
-    if any(math.prod(image.get_px_size()) > MOST_EMBEDDED_PIXELS for image, _ in images):
-        return []
+    images = [(image, _corners(page, image)) for image in _images_of(page)]
     pictures, left_over = [], 0.0
     for image, corners in images:
         box = _box_around(corners)

@@ -1,6 +1,7 @@
 """Cuts a collage into its cells, along gutters and seams that run its whole width or height."""
 
 from itertools import pairwise
+from statistics import median_low
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ _EVEN_SEAM_SHARE = 0.55  # where it parts the sheet into halves, thirds, quarter
 _EVEN_PLACES = np.array([part / parts for parts in (3, 4, 5) for part in range(1, parts)])
 _LONGEST_HALF = 2.2  # times its width; the sky and the sea on either side of a horizon are longer
 _SAMPLES = 64  # along each line
+LEAST_CELL = 0.017  # of the sheet; a finer grid is a mosaic, and one picture
 _DEEPEST = 4
 
 
@@ -31,6 +33,8 @@ def _cells(pixels: np.ndarray, box: Rectangle, shortest: int, depth: int) -> lis
     inside = box.cut_from(pixels)
     across, across_strength = _spans(_samples(inside), shortest)
     down, down_strength = _spans(_samples(inside.swapaxes(0, 1)), shortest)
+    if len(across) > 1 and len(down) > 1 and _usual(across) * _usual(down) < LEAST_CELL * box.area:
+        return [box]
     if across_strength >= down_strength:
         pieces = [Rectangle(start, 0, stop, box.height) for start, stop in across]
     else:
@@ -41,6 +45,10 @@ def _cells(pixels: np.ndarray, box: Rectangle, shortest: int, depth: int) -> lis
         trimmed = Rectangle(across[0][0], down[0][0], across[-1][1], down[-1][1]).placed_in(box)
         return [box] if trimmed == box else _cells(pixels, trimmed, shortest, depth - 1)
     return [cell for piece in pieces for cell in _cells(pixels, piece.placed_in(box), shortest, depth - 1)]
+
+
+def _usual(spans: list[tuple[int, int]]) -> int:
+    return median_low(stop - start for start, stop in spans)
 
 
 def _samples(pixels: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from ...core.records import Box
 from .backdrop import looks_laid_out, on_backdrop
-from .grid import cells_of
+from .grid import LEAST_CELL, cells_of
 from .rectangle import Rectangle
 
 _SEARCHED_PIXELS = 600_000  # enough to leave gaps between the lines of a page's text
@@ -25,7 +25,6 @@ _DETAILS = 0.25  # of a picture
 _SMALLEST_MOUNTED = 0.15  # of a mount, for the print in its middle
 _OFF_CENTRE = 0.05, 0.12  # across and down; mounts have room for a caption below
 _CAPTION_INK, _PAGE_INK = 0.02, 0.1  # shares of the sheet
-_LEAST_CELL = 0.016  # of the sheet; a finer grid is a mosaic, and one picture
 _SURE_GRID = 4  # cells; fewer may be the panels of a slide, with pictures on them
 _TIGHT_GRID = 0.7  # of the rectangle around its cells
 _PAPER_LEVELS, _PAPER_SHARE = 20, 0.42
@@ -98,7 +97,7 @@ def _collage(pixels: np.ndarray, shortest: int) -> list[Rectangle]:
         return []
     lefts, tops, rights, bottoms = zip(*cells, strict=True)
     around = Rectangle(min(lefts), min(tops), max(rights), max(bottoms))
-    least = _LEAST_CELL * _nominal_area(pixels)
+    least = LEAST_CELL * _nominal_area(pixels)
     filled = sum(cell.area for cell in cells if cell.area >= least and _is_picture(cell, pixels))
     largest = max(cell.area for cell in cells)
     return cells if largest < _TIGHT_GRID * around.area <= filled else []
