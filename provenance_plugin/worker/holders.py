@@ -54,9 +54,14 @@ def _catch_up(content_ids: Collection[int], *, urgent: bool) -> None:
     cut_short = contents.filter(resume_at__isnull=False).exclude(stage=Content.Stage.READING)
     cut_short.start_at(Content.Stage.READING, urgent=urgent)
     provisional = Match.objects.of_contents(content_ids).filter(from_previews=True)
-    if ends := {end for pair in provisional.values_list("a__content", "b__content") for end in pair}:
-        provisional.update(version=Match.STALE)
-        contents.filter(pk__in=ends).match_again(urgent=urgent)
+    pairs = {key: {a, b} for key, a, b in provisional.values_list("pk", "a__content", "b__content")}
+    if not pairs:
+        return
+    readable = Asset.objects.filter(state=Asset.State.READ).first_holders(set().union(*pairs.values()))
+    whole_again = set(readable.values_list("content", flat=True))
+    if due := [key for key, ends in pairs.items() if ends <= whole_again]:
+        Match.objects.filter(pk__in=due).update(version=Match.STALE)
+        Content.objects.filter(pk__in=set().union(*(pairs[key] for key in due))).place_again(urgent=urgent)
 
 
 def _note_succession(old_id: int, new_id: int) -> None:

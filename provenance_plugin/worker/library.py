@@ -23,6 +23,7 @@ from ..models import (
     StoredFeatures,
     exclusively,
 )
+from ..models.chunks import CHUNK
 from ..models.library import AssetQuerySet
 from ..models.retention import is_held
 from ..sources import Located, locate, sources
@@ -105,6 +106,11 @@ class DatabaseLibrary:
         if self._lost and not self._read_only:
             with exclusively():
                 holders_of(self._lost).read_again(urgent=True)
+                # One of its twins may be there, and stand in for it.
+                twins = Asset.objects.filter(content__in=self._lost, state=Asset.State.READ)
+                Asset.objects.filter(pk__in=list(twins.values_list("pk", flat=True)[:CHUNK])).recheck(
+                    urgent=True
+                )
         return result
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:

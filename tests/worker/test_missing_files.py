@@ -148,6 +148,8 @@ def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(upload
     (media / "crop.jpg").write_bytes(other_way_round)
     crop.save()
     drain()
+    crop.save()
+    drain()
     assert export()["images"] == before
     away.rename(media / "master.jpg")
     let_time_pass()

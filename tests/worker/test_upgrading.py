@@ -4,7 +4,7 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from provenance_plugin import api
-from provenance_plugin.engine.networks.weights import SHIPPED
+from provenance_plugin.engine.networks.weights import SHIPPED, Weights
 from provenance_plugin.models import Content, Correction, Descriptor, Flag, Generation, Match
 from provenance_plugin.queue.status import Health
 from provenance_plugin.worker.loop import Worker
@@ -20,6 +20,10 @@ def new_weights(photos, settings, tmp_path):
         tensors[name] = -tensors[name]
     save_file(tensors, folder / "descriptor.safetensors")
     settings.PROVENANCE = settings.PROVENANCE | {"WEIGHTS_DIR": folder}
+
+
+def decisions():
+    return list(Flag.objects.order_by("pk").values()), list(Correction.objects.values("a", "b", "undone_at"))
 
 
 def finish(worker):
@@ -40,7 +44,7 @@ def test_the_old_index_serves_until_the_new_one_is_whole(photos, new_weights, up
     expected = TRUE_PARENTS | {"mirror.jpg": "small.webp", "paw.jpg": "cat.jpg"}
     assert (worker.library.generation, parents(export())) == (old, expected)
 
-    decided = [list(model.objects.order_by("pk").values()) for model in (Flag, Correction)]
+    decided = decisions()
     while worker.step():
         assert parents(export()) == expected
     assert Generation.objects.get().pk == worker.library.generation != old
@@ -49,7 +53,7 @@ def test_the_old_index_serves_until_the_new_one_is_whole(photos, new_weights, up
         version for model in (Content, Match) for version in model.objects.values_list("version", flat=True)
     }
     assert versions == {worker.engine.version}
-    assert [list(model.objects.order_by("pk").values()) for model in (Flag, Correction)] == decided
+    assert decisions() == decided
     assert not Health.now().upgrading
 
 
@@ -71,3 +75,20 @@ def test_an_upgrade_can_be_taken_back_half_way(new_weights, settings, export):
         5,
         TRUE_PARENTS,
     )
+
+
+def test_an_index_of_another_architecture_is_replaced_before_anything_is_matched(photos, upload, export):
+    Generation.objects.update(version="another", weights=b"unreadable to this code")
+    Generation.objects.create(
+        pk="current",
+        version=Weights().descriptor_version(),
+        weights=Weights().trained("descriptor").read_bytes(),
+    )
+    Descriptor.objects.update(vector=b"of another length")
+    Match.objects.update(version="another", evidence=b"of another layout")
+    upload("late.jpg", saved(opened(lineage()["master.jpg"]).crop((9, 33, 580, 391))))
+    worker = Worker()
+    while worker.step():
+        assert parents(export()).items() >= TRUE_PARENTS.items()
+    assert (Generation.objects.get().pk, parents(export())["late.jpg"]) == ("current", "master.jpg")
+    assert not Content.objects.exclude(reason="").exists()
