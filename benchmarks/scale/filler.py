@@ -14,42 +14,89 @@ import faiss
 import numpy as np
 from django.conf import settings
 from django.db import connection
+from django.db.models import Model
 
+from django_app.library.models import Picture as Row
 from provenance_plugin.engine.core.records import Edit, Placement
+from provenance_plugin.engine.core.versions import READER_VERSION
+from provenance_plugin.models import Asset, Case, Content, Family, Flag, Picture, Work
 
 FIRST_ID = 1000  # below it are the real uploads
 _CLUSTERS = 150
 _OWN_SHAPE = 0.75  # of each cluster's covariance; the rest is all clusters', as one has too few members
 _WITH_FILES = 100_000
-_JOB = "false, now(), 0, 0, ''"
-_JOB_COLUMNS = "urgent, available_at, claims, failures, reason"
 _LINEAGE = asdict(Placement("", "", confidence=0.97, edits=(Edit("resave", 80, "JPEG"),)))
 _DIGEST = "encode(sha256(({})::text::bytea), 'hex')"
-_STATEMENTS = f"""
-INSERT INTO library_picture (id, title, file, credit, rights_holder, added_at, imported_from)
-  SELECT n, 'Filler ' || n, 'filler/' || n / 1000 || '/' || n || '.jpg', '', '', now(), '' FROM fillers;
-INSERT INTO provenance_plugin_family (id) SELECT n FROM fillers WHERE n % 20 = 0;
-INSERT INTO provenance_plugin_content (id, {_JOB_COLUMNS}, digest, version, stage, width, height, format,
-    capture, credit_line, usage_terms,    declaration, creator, notice, family_id, lineage)
-  SELECT n, {_JOB}, {_DIGEST.format("n")}, '<version>', 'done', 500, 375, 'JPEG', '{{}}', '', '',
-    '[[], [], []]', '', '', CASE WHEN n % 20 < 2 THEN n - n % 20 END,
-    CASE WHEN n % 20 < 2 THEN '{json.dumps(_LINEAGE)}'::jsonb || jsonb_build_object(
-      'family', {_DIGEST.format("n - n % 20")}, 'root', {_DIGEST.format("n - n % 20")},
-      'parent', CASE WHEN n % 20 = 1 THEN {_DIGEST.format("n - 1")} END, 'has_children', n % 20 = 0) END
-  FROM fillers;
-INSERT INTO provenance_plugin_asset (id, {_JOB_COLUMNS}, source, object_id, object_number, state, name, stamp,
-    content_id, first_seen_at, standing)
-  SELECT n, {_JOB}, 'library.Picture.file', n, n, 'read', 'filler/' || n / 1000 || '/' || n || '.jpg',
-    '0@1.0', n, now(), CASE n % 20 WHEN 0 THEN 'original' WHEN 1 THEN 'derivative' ELSE 'alone' END
-  FROM fillers;
-INSERT INTO provenance_plugin_case (id, kind, subject_id, rights_holder, licence_note, found_where, opened_by,
-    opened_at)
-  SELECT n, 'protected', n, '', '', '', '', now() FROM fillers WHERE n % 100 = 0;
-INSERT INTO provenance_plugin_flag (id, case_id, asset_id, work_id, digest, relation, outcome, revision,
-    raised_at)
-  SELECT n, n, n + 1, n, {_DIGEST.format("n + 1")}, 'derivative', 'open', 1, now() FROM fillers
-  WHERE n % 100 = 0;
-"""
+_NAME = "'filler/' || n / 1000 || '/' || n || '.jpg'"
+_HEAD = _DIGEST.format("n - n % 20")
+_PLACEMENT = f"""CASE WHEN n % 20 < 2 THEN '{json.dumps(_LINEAGE)}'::jsonb || jsonb_build_object(
+    'family', {_HEAD}, 'root', {_HEAD},
+    'parent', CASE WHEN n % 20 = 1 THEN {_HEAD} END, 'has_children', n % 20 = 0) END"""
+
+
+def _fill(model: type[Model], ids: range, every: int = 1, **columns: str) -> None:
+    """`columns` are SQL expressions of the row's id, `n`. The others get their defaults."""
+    blank = model()
+    rest = [f for f in model._meta.concrete_fields if f.column not in columns and not f.primary_key]
+    names = ", ".join(map(connection.ops.quote_name, ["id", *columns, *(field.column for field in rest)]))
+    values = ", ".join(["n", *(sql.replace("%", "%%") for sql in columns.values()), *["%s"] * len(rest)])
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {model._meta.db_table} ({names}) SELECT {values} "
+            f"FROM generate_series({ids.start}, {ids.stop - 1}) n WHERE n %% {every} = 0",
+            [field.get_db_prep_save(field.pre_save(blank, add=True), connection) for field in rest],
+        )
+
+
+def _fill_tables(ids: range, version: str) -> None:
+    digest, reader = _DIGEST.format("n"), f"'{READER_VERSION}'"
+    _fill(Row, ids, title="'Filler ' || n", file=_NAME)
+    _fill(Family, ids, 20)
+    _fill(
+        Content,
+        ids,
+        digest=digest,
+        fingerprint=digest,
+        reader=reader,
+        version=f"'{version}'",
+        stage="'done'",
+        format="'JPEG'",
+        declaration="'[[], [], []]'",
+        family_id="CASE WHEN n % 20 < 2 THEN n - n % 20 END",
+        lineage=_PLACEMENT,
+        width="500",
+        height="375",
+    )
+    _fill(Picture, ids, content_id="n", digest=digest, reader=reader, width="500", height="375")
+    _fill(
+        Asset,
+        ids,
+        source="'library.Picture.file'",
+        object_id="n",
+        object_number="n",
+        state="'read'",
+        reader=reader,
+        name=_NAME,
+        stamp="'0@1.0'",
+        content_id="n",
+        standing="CASE n % 20 WHEN 0 THEN 'original' WHEN 1 THEN 'derivative' ELSE 'alone' END",
+    )
+    _fill(Case, ids, 100, kind="'protected'", subject_id="n", subject_key="n")
+    _fill(Work, ids, 100, case_id="n", asset_id="n", asset_key="n", digest=digest, first_seen_at="now()")
+    _fill(
+        Flag,
+        ids,
+        100,
+        case_id="n",
+        asset_id="n + 1",
+        asset_key="n + 1",
+        digest=_DIGEST.format("n + 1"),
+        work_id="n",
+        work_key="n",
+        work_digest=digest,
+        work_case_id="n",
+        relation="'derivative'",
+    )
 
 
 class Mixture:
@@ -80,10 +127,9 @@ class Mixture:
 
 
 def insert(ids: range, vectors: np.ndarray, generation: str, version: str) -> None:
+    _fill_tables(ids, version)
     with connection.cursor() as cursor:
-        cursor.execute(f"CREATE TEMP VIEW fillers AS SELECT generate_series({ids.start}, {ids.stop - 1}) n")
-        cursor.execute(f"{_STATEMENTS.replace('<version>', version)} DROP VIEW fillers")
-        columns = "provenance_plugin_descriptor (generation_id, content_id, vector)"
+        columns = "provenance_plugin_descriptor (generation_id, picture_id, vector)"
         with cursor.copy(f"COPY {columns} FROM STDIN") as copy:
             for key, vector in zip(ids, vectors.astype(np.float16), strict=True):
                 copy.write_row((generation, key, vector.tobytes()))

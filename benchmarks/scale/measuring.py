@@ -13,6 +13,7 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection
+from django.db.models.signals import post_save
 from django.test import Client
 from PIL import Image
 
@@ -170,7 +171,7 @@ class Bench:
             time.sleep(0.02)
         self._get(f"/admin/library/picture/{row.pk}/change/")
         shown = time.perf_counter() - start
-        hook = seconds(partial(hooks.on_change, row, "default"))
+        hook = seconds(partial(hooks.on_change, row, "default", signal=post_save))
         row.delete()
         wait_for(lambda: not (asset.exists() or Content.objects.unfinished().exists()))
         return hook, shown

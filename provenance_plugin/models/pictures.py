@@ -86,8 +86,9 @@ class Preview(PrimaryModel):
 
 class MatchQuerySet(PrimaryQuerySet["Match"]):
     def of_pictures(self, pictures: object) -> Self:
-        """`pictures` are ids, or a query for them."""
-        return self.filter(Q(a__in=pictures) | Q(b__in=pictures))
+        """`pictures` are ids, or a query for them. PostgreSQL uses no index for an OR of subqueries."""
+        by_a, by_b = (Match.objects.filter(Q((end, pictures))).values("pk") for end in ("a__in", "b__in"))
+        return self.filter(pk__in=by_a.union(by_b))
 
     def of_contents(self, contents: object) -> Self:
         return self.of_pictures(Picture.objects.filter(content__in=contents).values("pk"))

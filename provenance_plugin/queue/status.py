@@ -5,12 +5,23 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Min, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from ..models import Asset, Content, FlagUpdate, Generation, Notice, Standing, WorkerHeartbeat, afresh
 from ..models.chunks import change_in_chunks
 from ..models.jobs import failing
 from ..models.library import AssetQuerySet
 from .dispatch import Role, wake_workers
+
+COUNT_LABELS = {
+    "analysed": _("analysed"),
+    "pending": _("pending"),
+    "skipped": _("skipped"),
+    "failing": _("failing"),
+    "missing": _("missing"),
+    "passed_over": _("passed over"),
+    "families": _("families"),
+}
 
 
 def _unfinished() -> list[QuerySet[Asset]]:

@@ -61,7 +61,7 @@ def _catch_up(content_ids: Collection[int], *, urgent: bool) -> None:
     whole_again = set(readable.values_list("content", flat=True))
     if due := [key for key, ends in pairs.items() if ends <= whole_again]:
         Match.objects.filter(pk__in=due).update(version=Match.STALE)
-        Content.objects.filter(pk__in=set().union(*(pairs[key] for key in due))).place_again(urgent=urgent)
+        contents.filter(pk__in=set().union(*(pairs[key] for key in due))).match_again(urgent=urgent)
 
 
 def _note_succession(old_id: int, new_id: int) -> None:

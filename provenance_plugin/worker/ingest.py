@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from django.utils import timezone
@@ -46,6 +47,8 @@ class _Reading:
 
 def read_assets(lease: Lease[Asset], engine: Engine, library: DatabaseLibrary) -> None:
     readings, pictures = _read(lease.rows, engine)
+    for picture in chain.from_iterable(pictures.values()):
+        engine.forget(picture.digest)  # An earlier reader may have made another preview of it.
     for batch in _transactions(readings, pictures):
         with exclusively():
             if not library.is_serving():  # These descriptors are for an index that has just been retired.

@@ -137,10 +137,13 @@ def test_bytes_that_a_new_reader_refuses_keep_what_is_known(upload, worker, drai
     assert (count_assets()["analysed"], knowledge()) == (1, before)
 
 
-def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(upload, drain, export, media):
+def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(upload, drain, media):
     master, crop = (upload(name, lineage()[name]) for name in ("master.jpg", "crop.jpg"))
     drain()
-    before, away = export()["images"], (media / "master.jpg").rename(media / "away")
+    before, away = (
+        Content.objects.get(assets__name="crop.jpg").placement(),
+        (media / "master.jpg").rename(media / "away"),
+    )
     master.save()
     drain()
     edits = (commented(lineage()["crop.jpg"], b"%d" % number) for number in count())
@@ -150,7 +153,8 @@ def test_an_edit_of_metadata_keeps_the_full_verdict_on_a_missing_relative(upload
     drain()
     crop.save()
     drain()
-    assert export()["images"] == before
+    now = Content.objects.get(assets__name="crop.jpg").placement()
+    assert (now.parent, now.confidence, now.edits) == (before.parent, before.confidence, before.edits)
     away.rename(media / "master.jpg")
     let_time_pass()
     drain()

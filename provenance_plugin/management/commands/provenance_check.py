@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils.translation import gettext as _
 
 from ...queue.dispatch import wake_workers
 from ...queue.repair import repair
@@ -22,9 +23,9 @@ class Command(BaseCommand):
         for problem, count in found.items():
             self.stdout.write(f"{problem}: {count}")
         if not found:
-            self.stdout.write("The database, the index and the storage agree.")
+            self.stdout.write(_("The database, the index and the storage agree."))
         elif dry_run:
-            raise CommandError("Run this without --dry-run to repair them.")
+            raise CommandError(_("Run this without --dry-run to repair them."))
         else:
             wake_workers()
-            self.stdout.write("The repairs are queued. A worker, or provenance_scan, completes them.")
+            self.stdout.write(_("The repairs are queued. A worker, or provenance_scan, completes them."))

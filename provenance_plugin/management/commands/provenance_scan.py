@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.utils.translation import gettext as _
 from tqdm import tqdm
 
 from ...conf import config
@@ -14,7 +15,7 @@ from ...engine.runtime.memory import tune_process
 from ...models import Asset, Content, FlagUpdate, Generation
 from ...queue.dispatch import has_broker, wake_workers
 from ...queue.scan import differences, retry_failures
-from ...queue.status import Health, count_assets
+from ...queue.status import COUNT_LABELS, Health, count_assets
 from ...sources import field_sources
 from ...worker import start_worker
 from ...worker.background import Background
@@ -36,7 +37,7 @@ class Command(BaseCommand):
         try:
             rows = sum(source.rows().count() for source in field_sources().values())
             retry_failures()
-            with tqdm(desc="Checking", total=rows, unit="file", disable=not verbosity) as bar:
+            with tqdm(desc=_("Checking"), total=rows, unit=_("file"), disable=not verbosity) as bar:
                 for difference in differences():
                     difference.queue()
                     bar.update(difference.checked)
@@ -46,17 +47,17 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         except KeyboardInterrupt:
             raise CommandError(
-                "Interrupted. Run provenance_scan again to go on from here.", returncode=130
+                _("Interrupted. Run provenance_scan again to go on from here."), returncode=130
             ) from None
 
         counts = count_assets()
         if verbosity:
             self.stdout.write(
-                ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in counts.items()) + "."
+                ", ".join(f"{count} {COUNT_LABELS[state]}" for state, count in counts.items()) + "."
             )
         if counts["failing"] or counts["missing"]:
             raise CommandError(
-                "Some files are missing or could not be analysed; provenance_status gives the reasons.",
+                _("Some files are missing or could not be analysed; provenance_status gives the reasons."),
                 returncode=SOME_FILES_FAILED,
             )
 
@@ -64,9 +65,9 @@ class Command(BaseCommand):
         if not (has_broker() or _steps_left() or _has_other_work()):
             return  # without loading torch
         advance = _celery_waker() if has_broker() else start_worker().step
-        title = "Analysing on Celery workers" if has_broker() else "Analysing"
+        title = _("Analysing on Celery workers") if has_broker() else _("Analysing")
         steps = _steps_left()
-        with tqdm(desc=title, total=steps, unit="step", disable=not verbosity) as bar:
+        with tqdm(desc=title, total=steps, unit=_("step"), disable=not verbosity) as bar:
             busy = True
             while (left := _steps_left()) or busy:
                 bar.update(max(0, steps - left - bar.n))

@@ -6,9 +6,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 
 from ...models import Asset, Family, FlagUpdate, Notice, Standing
-from ...queue.status import Health, count_assets, failing_assets, pending_since
+from ...queue.status import COUNT_LABELS, Health, count_assets, failing_assets, pending_since
 
 _FAILURES_IN_JSON = 100
 _WARNING, _CRITICAL = 1, 2  # as monitoring systems read them
@@ -36,11 +37,13 @@ class Command(BaseCommand):
         else:
             self._print_text(counts, health, waited)
         if waited is not None and waited > max_wait:
-            raise CommandError(f"A file has been pending for {waited:.0f} s.", returncode=_CRITICAL)
+            raise CommandError(
+                _("A file has been pending for %(seconds).0f s.") % {"seconds": waited}, returncode=_CRITICAL
+            )
         if counts["missing"]:
-            raise CommandError("Some files are missing from their storage.", returncode=_WARNING)
+            raise CommandError(_("Some files are missing from their storage."), returncode=_WARNING)
         if counts["failing"] or health.undelivered or health.stale_cases:
-            raise CommandError("Some files, cases or notifications keep failing.", returncode=_WARNING)
+            raise CommandError(_("Some files, cases or notifications keep failing."), returncode=_WARNING)
 
     def _print_json(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
         workers = [
@@ -69,24 +72,28 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(report, indent=1))
 
     def _print_text(self, counts: dict[str, int], health: Health, waited: float | None) -> None:
-        lines: list[tuple[str, object]] = [(name.replace("_", " "), count) for name, count in counts.items()]
-        if waited is not None:
-            lines.append(("oldest", f"pending for {waited:.0f} s"))
-        if health.upgrading:
-            lines.append(("upgrade", "under way"))
-        lines += [
-            ("device", f"{worker.device} on {worker.host}, last seen {timesince(worker.seen_at)} ago")
-            for worker in health.workers
-        ] or [("device", "none, as no worker or scan has run yet")]
-        reasons = Notice.objects.failing().values_list("reason", flat=True).distinct()
-        lines += [("notices", f"undelivered: {reason}") for reason in reasons]
-        reasons = FlagUpdate.objects.failing().values_list("reason", flat=True).distinct()
-        lines += [("cases", f"flags out of date: {reason}") for reason in reasons]
-        for label, value in lines:
+        for label, value in _lines(counts, health, waited):
             self.stdout.write(f"{label + ':':9} {value}")
         for asset, reason in _troubles(skipped=True):
             # Quoted, so that a file's name cannot send control characters to the terminal.
             self.stdout.write(f"{asset.name!r} ({asset.source} {asset.object_id}): {reason}")
+
+
+def _lines(counts: dict[str, int], health: Health, waited: float | None) -> Iterator[tuple[str, object]]:
+    yield from ((str(COUNT_LABELS[name]), count) for name, count in counts.items())
+    if waited is not None:
+        yield _("oldest"), _("pending for %(seconds).0f s") % {"seconds": waited}
+    if health.upgrading:
+        yield _("upgrade"), _("under way")
+    for worker in health.workers:
+        facts = {"device": worker.device, "host": worker.host, "time": timesince(worker.seen_at)}
+        yield _("device"), _("%(device)s on %(host)s, last seen %(time)s ago") % facts
+    if not health.workers:
+        yield _("device"), _("none, as no worker or scan has run yet")
+    for reason in Notice.objects.failing().values_list("reason", flat=True).distinct():
+        yield _("notices"), _("undelivered: %(reason)s") % {"reason": reason}
+    for reason in FlagUpdate.objects.failing().values_list("reason", flat=True).distinct():
+        yield _("cases"), _("flags out of date: %(reason)s") % {"reason": reason}
 
 
 def _troubles(*, skipped: bool) -> Iterator[tuple[Asset, str]]:
