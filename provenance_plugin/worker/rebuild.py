@@ -4,6 +4,7 @@ A result is stored even if more has changed meanwhile, as whatever changed is qu
 only if another worker has stored that family first. Either way the family moves on, however busy it is.
 """
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict
@@ -27,7 +28,7 @@ from .standings import StandingUpdate
 from .verdicts import renew_verdicts, store_verdicts
 
 _SMALL_GROUP = 16  # contents; such groups take milliseconds, and share a transaction
-_FOLLOW_UPS = 4  # rounds in one turn, after which the forest is stored as it stands
+_FOLLOW_UP_SECONDS = 15  # After this, a forest is stored as it stands, and goes on in a later turn.
 
 
 def place_contents(lease: Lease[Content], engine: Engine, library: DatabaseLibrary) -> None:
@@ -51,12 +52,13 @@ def _rebuild(ids: set[int], lease: Lease[Content], engine: Engine, library: Data
         if not (joined := forests.donors_that_joined()):
             break
         ids = ids.union(*groups_around(joined))
-    for _ in range(_FOLLOW_UPS):
-        if not (further := forests.follow_up()):
-            break
+    deadline = time.monotonic() + _FOLLOW_UP_SECONDS
+    while further := forests.follow_up():
         with exclusively():
             store_verdicts(further, library, urgent=urgent)
         lease.restart_clock()
+        if time.monotonic() > deadline:
+            break
     placements, losses = forests.with_losses()
 
     with exclusively():

@@ -200,14 +200,14 @@ def test_two_families_merge_while_people_decide_on_one(cluster, assert_sound):
     cluster.do("upload", {"master.jpg": FILES["master.jpg"]})
     cluster.wait_until_sprung("pause-rebuild")
     cluster.do("license_flags")
-    cluster.do("set_parent", "right.jpg", "left-small.jpg")
+    cluster.do("set_parent", "right.jpg", "left.jpg")
     cluster.trap("resume")
     cluster.wait_until_sprung("resume")
     flags = dict.fromkeys(["master.jpg", "right.jpg", "right-small.jpg"], "open") | {
         "left-small.jpg": "licensed"
     }
     assert_sound(
-        cluster, files | {"master.jpg": FILES["master.jpg"]}, flags, parent_of={"left-small.jpg": "right.jpg"}
+        cluster, files | {"master.jpg": FILES["master.jpg"]}, flags, parent_of={"left.jpg": "right.jpg"}
     )
 
 

@@ -28,6 +28,7 @@ def brochure():
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(parts, "_TURN_SECONDS", 0)
+    monkeypatch.setattr(parts, "_READING_PER_OPENING", 0)
     monkeypatch.setattr(match, "MATCHED_AT_ONCE", 6)
     for module in (parts, pictures):
         monkeypatch.setattr(module, "PICTURES_AT_ONCE", 5)

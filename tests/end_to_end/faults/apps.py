@@ -46,7 +46,7 @@ def set_traps():
 
     for stage in ("describe", "match", "rebuild"):
         trap(Engine, stage, stage)
-    trap(rebuild, "review_cases_around", "store")  # inside the transaction, with its flags raised
+    trap(rebuild, "review_cases_around", "store")  # inside the transaction that finishes a rebuild
     trap(notify, "_payload", "notify")
     decode = read.decode
 

@@ -8,7 +8,7 @@ from django.db import close_old_connections, transaction
 
 from django_app.library.models import Picture
 from provenance_plugin import api
-from provenance_plugin.models import Asset, Case, Content, Correction, Flag, Notice
+from provenance_plugin.models import Asset, Case, Content, Correction, Flag, FlagUpdate, Notice
 from provenance_plugin.queue.dispatch import Role, wake_workers
 from provenance_plugin.services.cases import review
 from provenance_plugin.services.cases.visibility import visible_flags
@@ -85,7 +85,7 @@ def has_read_every_change():
 
 
 def is_idle():
-    return not any(model.objects.in_progress().exists() for model in (Asset, Content, Notice))
+    return not any(model.objects.in_progress().exists() for model in (Asset, Content, FlagUpdate, Notice))
 
 
 def state():
