@@ -37,8 +37,8 @@ _PLACEMENT = f"""CASE WHEN n % 20 < 2 THEN '{json.dumps(_LINEAGE)}'::jsonb || js
 def _fill(model: type[Model], ids: range, every: int = 1, **columns: str) -> None:
     """`columns` are SQL expressions of the row's id, `n`. The others get their defaults."""
     blank = model()
-    rest = [f for f in model._meta.concrete_fields if f.column not in columns and not f.primary_key]
-    names = ", ".join(map(connection.ops.quote_name, ["id", *columns, *(field.column for field in rest)]))
+    rest = [f for f in model._meta.concrete_fields if f.attname not in columns and not f.primary_key]
+    names = ", ".join(map(connection.ops.quote_name, ["id", *columns, *(field.attname for field in rest)]))
     values = ", ".join(["n", *(sql.replace("%", "%%") for sql in columns.values()), *["%s"] * len(rest)])
     with connection.cursor() as cursor:
         cursor.execute(

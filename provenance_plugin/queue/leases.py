@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from django.db import DatabaseError, connections
 from django.db.models import F, QuerySet
@@ -33,7 +33,7 @@ class Lease(Generic[J]):
     def __init__(self, model: type[J], rows: list[J]) -> None:
         self.rows = rows
         self.token = uuid.uuid4()
-        self._all = model._default_manager.filter(pk__in=[row.pk for row in rows])
+        self._all = cast(QuerySet[J], model.objects.filter(pk__in=[row.pk for row in rows]))
 
     def take(self) -> None:
         self._all.update(lease=self.token, available_at=_in(config().lease_seconds), claims=F("claims") + 1)
