@@ -12,7 +12,8 @@ from ..core.overlaps import overlap
 from ..core.records import JOINS_A_TREE, Component, Digest, Picture, Verdict
 from .sequences import copy_verdict, sheets_of, window_digests
 
-_FILLS_MOST = 0.5  # of a still, for a picture that is then its earlier version and not a part of it
+# Shares of a still. A picture that matches the whole still, and is this much of it, is its earlier version.
+_FILLS_MOST = 0.4
 _FILLS_ALL = 0.85
 _SHOWN = 0.5  # of a picture, in a region that is that picture and not a piece of it
 _SPANS_THE_STRIP = 0.8
@@ -107,7 +108,7 @@ def _matched_by_region(
     verdicts: Iterable[Verdict], pictures: Mapping[Digest, Picture], donor: Digest
 ) -> bool:
     return any(
-        pictures[end].file.digest == donor and _area_of(pictures[end]) < _FILLS_MOST
+        pictures[end].file.digest == donor and _area_of(pictures[end]) < _SHOWN
         for verdict in verdicts
         if verdict.derivative >= JOINS_A_TREE
         for end in (verdict.a, verdict.b)

@@ -31,10 +31,10 @@ class Found:
 
 
 def looks_laid_out(pixels: np.ndarray, shortest: int) -> bool:
-    """Whether a preview shows text or any shape with square corners on a backdrop."""
+    """Whether a preview shows, on a backdrop, a shape with square corners or any shape amid text."""
     solid, ink = _solid_and_ink(pixels, None, shortest)
-    shapes = outlines_in(solid, shortest // 2)
-    return ink > _TEXT_SHARE or any(straightness(shape, solid, shortest) > _STRAIGHT for shape in shapes)
+    shapes = outlines_in(solid, 2 * shortest // 3)
+    return any(ink > _TEXT_SHARE or straightness(shape, solid, shortest) > _STRAIGHT for shape in shapes)
 
 
 def on_backdrop(pixels: np.ndarray, shortest: int) -> Found:

@@ -28,7 +28,7 @@ def cells_of(pixels: np.ndarray, shortest: int) -> list[Rectangle]:
 
 
 def _cells(pixels: np.ndarray, box: Rectangle, shortest: int, depth: int) -> list[Rectangle]:
-    if not depth:
+    if not depth or box.area < 1.5 * LEAST_CELL * Rectangle.around(pixels).area:
         return [box]
     inside = box.cut_from(pixels)
     across, across_strength = _spans(_samples(inside), shortest)
