@@ -32,6 +32,7 @@ def store_facts(apps: Any, schema_editor: Any) -> None:
         for content in edited:
             content.lineage["edits"] = [_edit(**edit) for edit in content.lineage["edits"]]
         contents.bulk_update(edited, ["lineage"])
+        schema_editor.connection.queries_log.clear()  # Under DEBUG, it would keep thousands.
         done_to = chunk[-1].pk
 
 

@@ -59,14 +59,16 @@ def test_a_storage_outage_is_retried(upload, drain, monkeypatch):
     assert count_assets()["analysed"] == 1
 
 
-def test_videos_and_documents_are_passed_over_quietly(upload, drain, export, run):
-    others = {"clip.mp4": b"\0\0\0\x18ftypmp42" + bytes(99), "a.PDF": b"%PDF-1.7", "logo.svg": b"<svg/>"}
+def test_files_of_other_kinds_are_passed_over_quietly_and_counted(upload, drain, export, run):
+    others = {"notes.txt": b"Some words.", "a.CSV": b"1,2", "logo.svg": b"<svg/>"}
     for name, data in (others | {"Çà et là 写真.PDF": lineage()["cat.jpg"]}).items():
         upload(name, data)
     drain()
     assert counts() == {"analysed": 1, "passed_over": 3}
     assert export()["skipped"] == []
-    assert "clip" not in run("provenance_status")
+    status = run("provenance_status")
+    assert "passed over: 3" in status
+    assert "notes" not in status
 
 
 def test_a_file_replaced_while_it_is_read_ends_up_with_its_new_content(upload, worker, drain, monkeypatch):
