@@ -1,6 +1,6 @@
 """Stores verdicts, and gives again those that another version gave."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 from django.db.models import Q
 
@@ -21,6 +21,7 @@ def store_verdicts(verdicts: Collection[Verdict], library: DatabaseLibrary, *, u
     rows = Picture.objects.filter(digest__in={digest for v in verdicts for digest in (v.a, v.b)})
     pictures: dict[Digest, Picture] = {picture.digest: picture for picture in rows.only("digest", "content")}
     verdicts = [verdict for verdict in verdicts if verdict.a in pictures and verdict.b in pictures]
+    verdicts = _with_twins_of_lost_files(verdicts, library.previews_only)
     # An inherited verdict may name its pair the other way round.
     reverse = {(pictures[verdict.b].pk, pictures[verdict.a].pk) for verdict in verdicts}
     inherited = Match.objects.filter(a__in={a for a, _ in reverse}, from_previews=True).values_list(
@@ -50,6 +51,24 @@ def store_verdicts(verdicts: Collection[Verdict], library: DatabaseLibrary, *, u
     # A file may have come back while its preview stood in for it.
     if unopened := {pictures[digest].content_id for digest in library.previews_only & pictures.keys()}:
         holders_of(unopened).filter(state=Asset.State.READ).recheck(urgent=urgent)
+
+
+def _with_twins_of_lost_files(verdicts: list[Verdict], lost: Set[Digest]) -> list[Verdict]:
+    """The engine needs both files to prove their pixels the same. With one lost, its record must do.
+
+    A fingerprint comes from the preview, so the encoding must agree too: an 8-bit export is no twin.
+    """
+    ends = {end for v in verdicts if not lost.isdisjoint((v.a, v.b)) for end in (v.a, v.b)}
+    contents = Content.objects.filter(digest__in=ends).defer("lineage")
+    records = {
+        content.digest: (content.fingerprint, content.encoding) for content in contents if content.fingerprint
+    }
+    return [
+        Verdict(v.a, v.b, derivative=1, same_scene=0, identical=True)
+        if not lost.isdisjoint((v.a, v.b)) and v.a in records and records[v.a] == records.get(v.b)
+        else v
+        for v in verdicts
+    ]
 
 
 def renew_verdicts(

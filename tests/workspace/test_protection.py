@@ -40,8 +40,10 @@ def test_protection_outlives_every_row_until_the_case_is_closed(pair, upload, dr
     pair[1].delete()
     drain()
     upload("small.webp", lineage()["small.webp"])
+    recredited = upload("recredited.jpg", with_comment(MASTER, "By someone else"))
     drain()
-    assert standing_flags() == {"small.webp": "derivative"}
+    assert standing_flags() == {"small.webp": "derivative", "recredited.jpg": "identical"}
+    recredited.delete()
     page = admin_client.get(f"{FLAGS}{flag_on('small.webp').pk}/")
     assert admin_client.get(page.context["first_image"])["Content-Type"] == "image/jpeg"
     review(admin_client, "infringing", flag_on("small.webp"))

@@ -31,7 +31,8 @@ def edit(case: Case, details: Details, *, seen: int, by: Any) -> None:
     """Saves only the fields that the editor changed, so that edits of different fields both hold."""
     with exclusively():
         case.refresh_from_db()
-        as_seen, theirs = {}, {}
+        as_seen: dict[str, Any] = {}
+        theirs = {}
         for event in case.events.filter(pk__gt=seen):
             for name, (before, _) in event.facts.get("changes", {}).items():
                 as_seen.setdefault(name, before)

@@ -123,8 +123,8 @@ def _store_some(case: Case, pairs: list[tuple[Flag | None, Finding | None]]) -> 
     ends = {end for pair in pairs for one in pair if one for end in (one.asset_key, one.work_key)}
     assets = Asset.objects.select_related("content").in_bulk(ends)
     held = {(key, asset.content.digest) for key, asset in assets.items() if asset.content}
-    works = set(Work.objects.in_force().filter(asset_key__in=ends).values_list("case", "asset_key", "digest"))
-    works |= {(None, *picture) for picture in held}
+    protected = Work.objects.in_force().filter(asset_key__in=ends).values_list("case", "asset_key", "digest")
+    works = {*protected, *((None, *picture) for picture in held)}
     # A file that is being analysed may yet turn out to be what it was. Its rebuild asks for another update.
     pending = {
         key for key, asset in assets.items() if asset.standing == Standing.PENDING and not case.closed_at
