@@ -87,10 +87,20 @@ def test_deep_files_are_the_same_only_if_all_their_bits_are():
         saved(SMALL, xmp=RIGHTS),
         tiff(np.asarray(SMALL), (700, "s", 0, RIGHTS)),
         tiff(np.asarray(SMALL), (33723, "B", len(IPTC), IPTC)),
+        tiff(
+            np.asarray(SMALL), (33723, "I", 10, struct.unpack(">10I", IPTC.ljust(40, b"\0"))), byteorder=">"
+        ),
         dng((700, "B", len(RIGHTS), RIGHTS)),
         dng((33723, "B", len(IPTC), IPTC)),
     ],
-    ids=["JPEG", "TIFF with XMP as text", "TIFF with IPTC", "RAW with XMP", "RAW with IPTC"],
+    ids=[
+        "JPEG",
+        "TIFF with XMP as text",
+        "TIFF with IPTC",
+        "TIFF with IPTC as numbers",
+        "RAW with XMP",
+        "RAW with IPTC",
+    ],
 )
 def test_the_credit_line_and_the_terms_are_read(data):
     assert facts(data).credit == Credit(credit_line="Müller Archive", usage_terms="Editorial only")

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 from PIL import Image
 from PIL.ExifTags import IFD
-from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import IPTC_NAA_CHUNK, PHOTOSHOP_CHUNK, XMP, TiffImageFile
+from PIL.TiffImagePlugin import IPTC_NAA_CHUNK, PHOTOSHOP_CHUNK, XMP, ImageFileDirectory_v2, TiffImageFile
+from PIL.TiffTags import UNDEFINED
 
 from ..core.records import RAW
 
@@ -36,11 +36,12 @@ def blocks_of(file: BinaryIO, name: str, source: Image.Image) -> MetadataBlocks:
     exif: dict[int, Any] = {}
     with ignoring_damage():
         _add_tags(exif, source.getexif())
-    own = MetadataBlocks(exif, _datasets(_iptc_bytes(source)), as_bytes(source.info.get("xmp")))
+    xmp = as_bytes(source.info.get("xmp"))
     if name != "TIFF":
-        return own
+        return MetadataBlocks(exif, _datasets(_iptc_bytes(source)), xmp)
     first = _raw_blocks(file)  # where a preview comes first, it is usually what carries the metadata
-    return MetadataBlocks(first.exif | own.exif, own.iptc or first.iptc, own.xmp or first.xmp)
+    iptc = _tiff_iptc(file, source.tag_v2.offset) if isinstance(source, TiffImageFile) else b""
+    return MetadataBlocks(first.exif | exif, _datasets(iptc) or first.iptc, xmp or first.xmp)
 
 
 @contextmanager
@@ -51,10 +52,8 @@ def ignoring_damage() -> Iterator[None]:
 
 
 def as_bytes(value: object) -> bytes:
-    """A TIFF tag's block, which writers declare as text, bytes or numbers."""
+    """A TIFF tag's block, which writers declare as text or as bytes."""
     if isinstance(value, tuple):
-        if all(isinstance(item, int) for item in value):
-            return struct.pack(f"<{len(value)}I", *value) if max(value, default=0) > 255 else bytes(value)
         return b"".join(map(as_bytes, value))
     if isinstance(value, str):
         return value.encode("latin-1", "replace")  # as Pillow decoded it
@@ -62,7 +61,7 @@ def as_bytes(value: object) -> bytes:
 
 
 def _add_tags(tags: dict[int, Any], exif: Image.Exif) -> None:
-    for tag in exif:
+    for tag in exif.keys() - {IPTC_NAA_CHUNK}:  # which Pillow would cut short, with a warning
         with ignoring_damage():
             tags.setdefault(tag, exif[tag])
     tags |= exif.get_ifd(IFD.Exif)
@@ -72,7 +71,7 @@ def _raw_blocks(file: BinaryIO) -> MetadataBlocks:
     """Most RAW files are TIFFs, some under another magic number. The rest hold small TIFFs near the start."""
     file.seek(0)
     start = file.read(_RAW_HEADER_BYTES)
-    if start[:4] in (b"II*\0", b"MM\0*"):
+    if start[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
         tiffs = [file]
     elif start[:2] in (b"II", b"MM"):
         tiffs = [io.BytesIO((b"II*\0" if start[:2] == b"II" else b"MM\0*") + start[4:])]
@@ -86,16 +85,26 @@ def _raw_blocks(file: BinaryIO) -> MetadataBlocks:
             exif.load_from_fp(tiff)
             _add_tags(tags, exif)
     xmp = as_bytes(tags.get(XMP)) or (found[0] if (found := _XMP_PACKET.search(start)) else b"")
-    return MetadataBlocks(tags, _datasets(as_bytes(tags.get(Tag.IPTCNAA))), xmp)
+    return MetadataBlocks(tags, _datasets(_tiff_iptc(tiffs[0]) if tiffs else b""), xmp)
+
+
+def _tiff_iptc(file: BinaryIO, offset: int | None = None) -> bytes:
+    """Of the directory at `offset`, or else the first: its own block, or that in Photoshop's resources."""
+    with ignoring_damage():
+        file.seek(0)
+        header = file.read(16)
+        tags = ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])
+        file.seek(offset or tags.next)
+        tags.load(file)
+        if IPTC_NAA_CHUNK in tags.tagtype:
+            tags.tagtype[IPTC_NAA_CHUNK] = UNDEFINED  # most writers declare the bytes as long integers
+            return as_bytes(tags[IPTC_NAA_CHUNK])
+        return as_bytes(tags.get(PHOTOSHOP_CHUNK)).partition(b"8BIM" + PHOTOSHOP_IPTC.to_bytes(2))[2]
+    return b""
 
 
 def _iptc_bytes(source: Image.Image) -> bytes:
     with ignoring_damage():
-        if isinstance(source, TiffImageFile):
-            if IPTC_NAA_CHUNK in source.tag_v2:
-                return as_bytes(source.tag_v2[IPTC_NAA_CHUNK])
-            resources = source.get_photoshop_blocks() if PHOTOSHOP_CHUNK in source.tag_v2 else {}
-            return resources.get(PHOTOSHOP_IPTC, {}).get("data", b"")
         if profile := source.info.get("Raw profile type iptc"):  # in a PNG: three lines, then hexadecimal
             return bytes.fromhex(profile.split("\n", 3)[3])
         return as_bytes(source.info.get("photoshop", {}).get(PHOTOSHOP_IPTC))
