@@ -53,6 +53,7 @@ def footage(photos: Sequence[Path], seconds: int, rng: Generator) -> Iterator[by
         packets = [packet for frame in _pans(photos) for packet in stream.encode(frame)] + stream.encode()
         for first in range(0, seconds * _RATE, len(packets)):
             for packet in packets:
+                assert packet.pts is not None and packet.dts is not None
                 copy = av.Packet(bytes(packet))
                 copy.pts, copy.dts, copy.time_base = packet.pts + first, packet.dts + first, packet.time_base
                 copy.stream, copy.is_keyframe = stream, packet.is_keyframe

@@ -8,6 +8,7 @@ import sys
 import time
 from multiprocessing import Pool
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -21,7 +22,7 @@ def imagededup(folder: Path) -> tuple[float, np.ndarray]:
     from imagededup.utils.models import MobilenetV3
     from torch import nn
 
-    trunk = timm.create_model("mobilenetv3_small_100.lamb_in1k", pretrained=True).eval()
+    trunk: Any = timm.create_model("mobilenetv3_small_100.lamb_in1k", pretrained=True).eval()
     up_to_pooling = nn.Sequential(trunk.conv_stem, trunk.bn1, trunk.blocks, trunk.global_pool, nn.Flatten())
     method = CNN(verbose=False, model_config=CustomModel("mobilenet", up_to_pooling, MobilenetV3.transform))
     start = time.perf_counter()

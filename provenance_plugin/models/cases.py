@@ -7,7 +7,7 @@ its id that stays, by which `services.deletions` tells who may still see the row
 import uuid
 from collections.abc import Iterable
 from datetime import date
-from typing import Self
+from typing import ClassVar, Self
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
@@ -88,7 +88,7 @@ class Work(PrimaryModel):
     name = models.TextField(blank=True)
     first_seen_at = models.DateTimeField()
 
-    objects = WorkQuerySet.as_manager()
+    objects: ClassVar = WorkQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
@@ -266,7 +266,7 @@ class FlagUpdate(Job):
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
 
-    objects = FlagUpdateQuerySet.as_manager()
+    objects: ClassVar = FlagUpdateQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
@@ -291,7 +291,7 @@ class Notice(Job):
     channel = models.CharField(max_length=64)  # EMAIL, or a webhook's key
     token = models.UUIDField(default=uuid.uuid4)  # lets a receiver drop a repeat
 
-    objects = NoticeQuerySet.as_manager()
+    objects: ClassVar = NoticeQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

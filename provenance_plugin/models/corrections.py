@@ -1,6 +1,6 @@
 """What people have said about lineage."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -41,7 +41,7 @@ class Correction(PrimaryModel):
     undone_by = models.TextField(blank=True)
     undone_at = models.DateTimeField(null=True)
 
-    objects = CorrectionQuerySet.as_manager()
+    objects: ClassVar = CorrectionQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models, router, transaction
 from django.db.models import Q
@@ -108,7 +108,7 @@ class Query(Job):
     answer = models.JSONField(null=True)
     expires_at = models.DateTimeField()
 
-    objects = QueryQuerySet.as_manager()
+    objects: ClassVar = QueryQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

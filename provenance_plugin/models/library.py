@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, astuple, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from django.apps import apps
 from django.db import models, router
@@ -117,7 +117,7 @@ class Content(Job):
     lineage = models.JSONField(null=True)  # its `Placement`, which names other contents by digest
     losses = models.JSONField(default=list)  # how its `lost_ancestor` depends on corrections, if it does
 
-    objects = ContentQuerySet.as_manager()
+    objects: ClassVar = ContentQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
@@ -281,7 +281,7 @@ class Asset(Job):
     first_seen_at = models.DateTimeField(default=timezone.now)  # with this content
     standing = models.CharField(max_length=16, choices=Standing, default=Standing.PENDING)
 
-    objects = AssetQuerySet.as_manager()
+    objects: ClassVar = AssetQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("asset")

@@ -1,7 +1,7 @@
 """The pictures in each file, and what is known about pairs of them."""
 
 from dataclasses import asdict
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -35,7 +35,7 @@ class Picture(PrimaryModel):
     is_cover = models.BooleanField(default=False)  # It is shown for a document or video, and never indexed.
     reader = models.CharField(max_length=12, blank=True)  # the version that found it
 
-    objects = PictureQuerySet.as_manager()
+    objects: ClassVar = PictureQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()
@@ -90,7 +90,7 @@ class MatchQuerySet(PrimaryQuerySet["Match"]):
         by_a, by_b = (Match.objects.filter(Q((end, pictures))).values("pk") for end in ("a__in", "b__in"))
         return self.filter(pk__in=by_a.union(by_b))
 
-    def of_contents(self, contents: object) -> Self:
+    def of_contents(self, contents: Any) -> Self:
         return self.of_pictures(Picture.objects.filter(content__in=contents).values("pk"))
 
 
@@ -114,7 +114,7 @@ class Match(PrimaryModel):
     facts = models.JSONField(default=dict)
     from_previews = models.BooleanField(default=False)  # It is given again once both files can be opened.
 
-    objects = MatchQuerySet.as_manager()
+    objects: ClassVar = MatchQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

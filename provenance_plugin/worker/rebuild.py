@@ -106,7 +106,7 @@ def _store(
     rows.filter(
         successor__stage__in=[Content.Stage.PLACING, Content.Stage.DONE], assets__isnull=False
     ).update(successor=None)
-    Family.objects.filter(pk__in=former_families - {None}, contents=None).delete()
+    Family.objects.filter(pk__in=[key for key in former_families if key], contents=None).delete()
     if moved:
         users_of(moved, parts_only=True).exclude(pk__in=forests.contents).place_again(urgent=urgent)
 

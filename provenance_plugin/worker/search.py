@@ -17,6 +17,7 @@ from ..engine.core.errors import reason_for
 from ..engine.core.kinship import head_of
 from ..engine.core.library import PictureFile
 from ..engine.core.records import JOINS_A_TREE, Component, Digest, Verdict
+from ..engine.folder import opener_for
 from ..engine.stages import Engine
 from ..models import Content, Match, Picture, Query
 from ..queue.leases import Lease
@@ -37,7 +38,7 @@ def answer_query(lease: Lease[Query], engine: Engine, library: DatabaseLibrary) 
 
 def answer(query: ClaimedQuery, engine: Engine, library: DatabaseLibrary) -> None:
     """A document or video is left to a thread, so that it delays neither uploads nor other searches."""
-    (digest,), pictures = engine.describe([partial(query.file.open, "rb")], known=_placed)
+    (digest,), pictures = engine.describe([opener_for(query.file)], known=_placed)
     if isinstance(digest, Exception):
         query.reply({"unreadable": reason_for(digest)})
     elif not pictures:
@@ -68,7 +69,7 @@ def _answer_long(query: ClaimedQuery, cover: records.Picture) -> None:
             engine, library = serving_engine(read_only=True)
             search = _Search(query, engine, library)
             search.add([cover])
-            file = PictureFile(cover, partial(query.file.open, "rb"))
+            file = PictureFile(cover, opener_for(query.file))
             with closing(engine.describe_parts(file)) as batches:
                 while query.extend():
                     with watchdog():
@@ -86,7 +87,7 @@ class _Search:
     """Gathers the verdicts on a file's pictures, of which the whole comes first."""
 
     def __init__(self, query: ClaimedQuery, engine: Engine, library: DatabaseLibrary) -> None:
-        self._open = partial(query.file.open, "rb")
+        self._open = opener_for(query.file)
         self._engine, self._library = engine, library
         self._tree_of = cache(_tree_of)
         self._pictures: list[records.Picture] = []

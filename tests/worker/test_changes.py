@@ -18,6 +18,9 @@ def test_any_upload_order_gives_the_command_lines_result(upload, drain, export, 
         upload(name, files[name])
         drain()
     ours, theirs = export(), analyze(files)
+    assert groups(ours, "family") == groups(theirs, "family")
+    for image in ours["images"] + theirs["images"]:
+        del image["family"]  # An export numbers families as the pages do.
     for key, number in {"images": "confidence", "matches": "score", "skipped": None}.items():
         numbers = [[entry.pop(number, 0) for entry in result[key]] for result in (ours, theirs)]
         assert numbers[0] == pytest.approx(numbers[1], abs=2e-3)

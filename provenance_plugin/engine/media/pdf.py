@@ -100,7 +100,8 @@ def _images_of(page: pdfium.PdfPage) -> list[pdfium.PdfImage]:
 
 def _page_sheets(page: pdfium.PdfPage, number: int) -> list[Sheet]:
     images = [(image, _corners(page, image)) for image in _images_of(page)]
-    pictures, left_over = [], 0.0
+    pictures: list[Sheet] = []
+    left_over = 0.0
     for image, corners in images:
         box = _box_around(corners)
         if len(pictures) < _MOST_PICTURES and _is_a_picture(image, box):

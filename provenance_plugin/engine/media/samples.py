@@ -49,7 +49,7 @@ def _samples_digest(file: BinaryIO) -> bytes | None:
             for band in bands_of(source):
                 digest.update((band.convert("RGBA") if band.has_transparency_data else band).tobytes())
         elif (samples := _deep_samples(file, name)) is not None and samples.itemsize > 1:
-            digest.update(np.ascontiguousarray(samples))
+            digest.update(np.ascontiguousarray(samples).data)
         else:
             return None
         return digest.digest()

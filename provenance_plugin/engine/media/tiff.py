@@ -70,7 +70,7 @@ def _directories(file: BinaryIO, most: int) -> Iterator[Directory]:
     file.seek(0)
     header = file.read(16)
     header = header if _is_big(header) else header[:8]
-    offset, seen = ImageFileDirectory_v2(header).next, set()
+    offset, seen = ImageFileDirectory_v2(header).next, set[int]()
     while offset and offset not in seen and len(seen) < most:
         seen.add(offset)
         try:

@@ -78,7 +78,7 @@ class Video:
                 if moving[0].codec_context is None:
                     raise UnreadablePicture(Reason.UNKNOWN_CODEC.format(format=self._name))
                 check_frame((moving[0].codec_context.width, moving[0].codec_context.height))
-                moving[0].codec_context.options = limit
+                moving[0].codec_context.options = {**limit}
                 yield container, moving[0]
         except av.FFmpegError as error:
             raise damaged(self._name, error.strerror) from error

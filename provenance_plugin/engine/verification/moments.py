@@ -73,7 +73,7 @@ def _doubtful_by_video(
                 settled.add((still.digest, frame.file.digest))
             elif not frame.locator.region:
                 meetings[still.digest, frame.file.digest].append((still, frame))
-    by_video = defaultdict(list)
+    by_video: dict[Digest, list[tuple[Picture, Picture]]] = defaultdict(list)
     for key in meetings.keys() - settled:
         by_video[key[1]] += meetings[key][:_KEYFRAMES_TRIED]
     return by_video

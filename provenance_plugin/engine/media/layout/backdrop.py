@@ -87,7 +87,9 @@ def _solid_and_ink(pixels: np.ndarray, inside: np.ndarray | None, shortest: int)
     strong = distance > 3 * tolerance
     ink = float(np.count_nonzero(strong > solid.view(bool)) / solid.size)
     if ink < _TEXT_SHARE:  # a thin white border may be all that parts a dark print from a dark leaf
-        solid |= cv2.morphologyEx(strong.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        solid = np.maximum(
+            solid, cv2.morphologyEx(strong.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+        )
     return solid, ink
 
 
