@@ -19,5 +19,5 @@ test: .venv
 .venv: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[site,dev,jxl,raw]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[site,dev,jxl,raw,trunks]"
 	touch $@

@@ -4,10 +4,12 @@ import copy
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..core.errors import MissingWeights
 from ..core.records import TrunkName
 from ..registration.pair_view import MAP_SIDE
 from .weights import load_into
@@ -34,7 +36,7 @@ def normalised_conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> 
 
 
 class _Residual(nn.Module):
-    """ResNet's basic block, with its layers named as in the hub's checkpoint."""
+    """ResNet's basic block. The compact trunk has its own, so that it needs no timm."""
 
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
@@ -53,7 +55,7 @@ class _Residual(nn.Module):
 def build_trunk(name: TrunkName, pretrained: Path | None) -> Trunk:
     if name == TrunkName.COMPACT:
         return _compact()
-    stem, stages, widths, sides = _resnet34(pretrained) if name == TrunkName.RESNET34 else _vgg16(pretrained)
+    stem, stages, widths, sides = _from_timm(name, pretrained)
     return Trunk(stem, stages, widths, sides, copy.deepcopy(stages), list(pairwise(widths)))
 
 
@@ -74,31 +76,19 @@ def _compact() -> Trunk:
 _Parts = tuple[nn.Sequential, list[nn.Module], tuple[int, ...], tuple[int, ...]]
 
 
-def _resnet34(pretrained: Path | None) -> _Parts:
-    widths = (64, 64, 128, 256, 512)
-    convolution, norm = normalised_conv(3, widths[0], 7, 2)
-    stages: list[nn.Module] = [
-        nn.Sequential(
-            _Residual(inputs, outputs, outputs // inputs),
-            *(_Residual(outputs, outputs, 1) for _ in range(blocks - 1)),
-        )
-        for (inputs, outputs), blocks in zip(pairwise(widths), (3, 4, 6, 3), strict=True)
-    ]
+def _from_timm(name: TrunkName, pretrained: Path | None) -> _Parts:
+    try:
+        import timm
+    except ModuleNotFoundError as error:
+        raise MissingWeights(f"The {name} trunk needs Provenance's [trunks] extra.") from error
+    model: Any = timm.create_model(name)
     if pretrained:
-        layers = {f"layer{number}": stage for number, stage in enumerate(stages, 1)}
-        load_into(nn.ModuleDict({"conv1": convolution, "bn1": norm, **layers}), pretrained, ignoring=("fc.",))
-    return nn.Sequential(convolution, norm, nn.ReLU(), nn.MaxPool2d(3, 2, 1)), stages, widths, (56, 56, 28)
-
-
-def _vgg16(pretrained: Path | None) -> _Parts:
-    widths = (64, 128, 256, 512, 512)
-    blocks = []
-    for (inputs, outputs), convolutions in zip(pairwise((3, *widths)), (2, 2, 3, 3, 3), strict=True):
-        block = nn.Sequential()
-        for index in range(convolutions):
-            block.extend([nn.Conv2d(outputs if index else inputs, outputs, 3, padding=1), nn.ReLU()])
-        blocks.append(block.append(nn.MaxPool2d(2)))
-    if pretrained:
-        features = nn.Sequential(*(layer for block in blocks for layer in block))
-        load_into(nn.ModuleDict({"features": features}), pretrained, ignoring=("pre_logits.", "head."))
-    return blocks[0], list(blocks[1:]), widths, (112, 56, 28)
+        load_into(model, pretrained)
+        model.train()
+    if name == TrunkName.RESNET34:
+        stem = nn.Sequential(model.conv1, model.bn1, model.act1, model.maxpool)
+        stages = [model.layer1, model.layer2, model.layer3, model.layer4]
+        return stem, stages, (64, 64, 128, 256, 512), (56, 56, 28)
+    ends = [at + 1 for at, layer in enumerate(model.features) if isinstance(layer, nn.MaxPool2d)]
+    blocks = [nn.Sequential(*model.features[start:stop]) for start, stop in pairwise([0, *ends])]
+    return blocks[0], list(blocks[1:]), (64, 128, 256, 512, 512), (112, 56, 28)
