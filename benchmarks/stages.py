@@ -37,7 +37,7 @@ def main() -> None:
     from provenance_plugin.engine import folder, stages
     from provenance_plugin.engine.networks.weights import Weights
     from provenance_plugin.engine.runtime import subprocesses
-    from provenance_plugin.engine.verification import verifier
+    from provenance_plugin.engine.verification import pixel_checks, verifier
 
     clock(folder.FolderLibrary, "read", lambda *_: "describe")
     clock(folder.FolderLibrary, "match", lambda *_: "match")
@@ -46,7 +46,7 @@ def main() -> None:
     # These run in threads, one to a core.
     clock(subprocesses.Subprocesses, "call", lambda _, work, *__: _PARTS.get(work.__name__))
     clock(verifier, "infer", lambda *_: "match/ST-CCNN")
-    clock(verifier.Verifier, "_measured", lambda *_: "match/evidence")
+    clock(pixel_checks.PixelChecks, "apply", lambda *_: "match/evidence")
     engine = stages.Engine(Weights())
     engine.warm_up()
     ready = time.perf_counter() - start

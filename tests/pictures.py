@@ -4,7 +4,7 @@ import io
 from functools import cache
 
 import skimage.data
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 
 def photo(name):
@@ -65,3 +65,23 @@ def groups(result, key):
 def commented(jpeg, comment=b"Hi"):
     """The same pixels in other bytes."""
     return jpeg.replace(b"\xff\xdb", b"\xff\xfe\0%c%s\xff\xdb" % (len(comment) + 2, comment), 1)
+
+
+def with_cut_out(host, donor):
+    """The middle of the donor, cut with a lasso and pasted at seven tenths of its size on the host's left."""
+    part = ImageOps.scale(donor, 0.7)
+    corners = [
+        (0.3, 0.08),
+        (0.62, 0.1),
+        (0.7, 0.42),
+        (0.8, 0.66),
+        (0.6, 0.9),
+        (0.25, 0.85),
+        (0.15, 0.55),
+        (0.32, 0.38),
+    ]
+    mask = Image.new("L", part.size)
+    ImageDraw.Draw(mask).polygon([(x * part.width, y * part.height) for x, y in corners], 255)
+    composite = host.copy()
+    composite.paste(part, (10, 30), mask)
+    return composite

@@ -8,7 +8,7 @@ from ..engine.core.records import EDIT_KINDS, TrunkName, Variant
 from ..engine.networks.weights import SHIPPED, Weights
 from .options import Commands, add_photo_options, add_trunk_option, existing_folder, photos_from, positive
 
-NETWORKS = ("descriptor", "verifier", "lineage", "shots", "paper")
+NETWORKS = ("descriptor", "words", "verifier", "lineage", "shots", "ink", "regions", "paper")
 
 
 def add_to(commands: Commands) -> None:
@@ -48,13 +48,15 @@ def add_to(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from ..training.checks import train_ink, train_shots
     from ..training.depth import train_paper
     from ..training.descriptor import train_descriptor
     from ..training.lineage import train_lineage
+    from ..training.regions import train_regions
     from ..training.run import Run
-    from ..training.shots import train_shots
     from ..training.tables import read_pairs
     from ..training.verifier import train_verifier
+    from ..training.visual_words import train_words
 
     if options.variant == Variant.GEOMETRY_ONLY and options.trunk != TrunkName.COMPACT:
         raise ProvenanceError("Only the compact trunk is given the geometry.")
@@ -85,6 +87,9 @@ def run(options: argparse.Namespace) -> None:
         ),
         "lineage": lambda: train_lineage(training),
         "shots": lambda: train_shots(training),
+        "ink": lambda: train_ink(training),
+        "regions": lambda: train_regions(training),
+        "words": lambda: train_words(training),
         "paper": lambda: train_paper(training),
     }
     for name in NETWORKS if options.network == "all" else [options.network]:

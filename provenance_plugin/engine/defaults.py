@@ -6,8 +6,8 @@ from .networks.weights import Weights
 from .protocols import Stages
 from .registration.features import SiftExtractor
 from .registration.registrar import KeypointRegistrar
-from .retrieval.candidates import NearestDescriptors
 from .retrieval.describer import Describer
+from .retrieval.retriever import DescriptorsAndKeypoints
 from .runtime.cores import core_count
 from .runtime.device import use_one_thread_per_call
 from .runtime.subprocesses import Subprocesses
@@ -23,7 +23,7 @@ def default_stages(weights: Weights) -> Stages:
         threads,
         Describer(weights),
         SiftExtractor(threads, in_subprocess),
-        NearestDescriptors(),
+        DescriptorsAndKeypoints(weights, threads),
         KeypointRegistrar(threads, in_subprocess),
         STCCNNVerifier(weights, threads, in_subprocess),
     )

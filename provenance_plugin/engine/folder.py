@@ -15,6 +15,7 @@ from .core.records import Digest, Picture, Placement, Verdict
 from .media.files import list_folder
 from .result import Analysis
 from .retrieval.index import DescriptorIndex
+from .retrieval.keypoint_index import RecentKeypoints
 from .runtime.spill import SpillStore
 from .stages import Engine
 
@@ -29,6 +30,8 @@ class FolderLibrary:
         self._engine = engine
         self._index = DescriptorIndex()
         self._digests: list[Digest] = []
+        self._keypoints = RecentKeypoints()
+        self._with_postings: list[Digest] = []
 
     def read(self, files: Mapping[str, Opener]) -> tuple[dict[str, Digest], dict[str, str]]:
         """Add files by name. Gives the digests of those that were read, and reasons for the others."""
@@ -103,6 +106,15 @@ class FolderLibrary:
             return {key: (digest, self.held[digest].picture.descriptor) for key, digest in digests.items()}
 
         return self._index.search([picture.descriptor for picture in pictures], lookup)
+
+    def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
+        found = self._engine.threads.map(self._keypoints.votes, postings)
+        return [{self._with_postings[key]: count for key, count in votes.items()} for votes in found]
+
+    def store_postings(self, postings: Mapping[Digest, bytes]) -> None:
+        for digest in sorted(postings.keys() & self.held.keys()):
+            self._keypoints.add(len(self._with_postings), postings[digest])
+            self._with_postings.append(digest)
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, PictureFile]:
         return {digest: self._with_preview(self.held[digest]) for digest in digests if digest in self.held}

@@ -19,7 +19,11 @@ class Describer(Protocol):
 
 
 class Retriever(Protocol):
-    def shortlists(self, pictures: Sequence[Picture], library: Library) -> list[Shortlist]:
+    version: str  # of the postings that it has libraries store
+
+    def shortlists(
+        self, pictures: Sequence[Picture], library: Library, extractor: FeatureExtractor
+    ) -> list[Shortlist]:
         """For each picture, the others that are worth comparing with it."""
 
 

@@ -118,7 +118,8 @@ class Engine:
         while asked := [(shortlist, pairs) for shortlist in shortlists if (pairs := shortlist.next_pairs())]:
             # Sorted, so that a pair counts as nearest if it is for either of its pictures.
             offered = sorted(
-                (item for _, pairs in asked for item in pairs.items()), key=lambda item: item[1].is_nearest
+                (item for _, pairs in asked for item in pairs.items()),
+                key=lambda item: (item[1].is_nearest, item[1].is_voted),
             )
             candidates = {
                 pair: candidate
@@ -176,7 +177,9 @@ class Engine:
 
     def _shortlists(self, pictures: Sequence[Picture], library: Library) -> list[OtherFiles]:
         matched = [picture for picture in pictures if not picture.is_cover]
-        shortlists = self.stages.retriever.shortlists(matched, library) if matched else []
+        shortlists = (
+            self.stages.retriever.shortlists(matched, library, self.stages.extractor) if matched else []
+        )
         return list(map(OtherFiles, matched, shortlists))
 
     def rebuild(

@@ -2,7 +2,7 @@
 
 from .cases import Case, CaseEvent, DeletedAsset, Exhibit, Flag, FlagEvent, FlagUpdate, Notice, Report, Work
 from .corrections import Correction
-from .index import Descriptor, Generation, SnapshotPart, StoredFeatures
+from .index import Descriptor, Generation, Postings, SnapshotPart, StoredFeatures
 from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
 from .library import Alias, Asset, Content, Family, Standing, placements_of
 from .pictures import Match, Picture, Preview
@@ -29,6 +29,7 @@ __all__ = [
     "Match",
     "Notice",
     "Picture",
+    "Postings",
     "Preview",
     "Query",
     "QueryPart",

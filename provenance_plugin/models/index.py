@@ -1,5 +1,7 @@
 """What the workers' indexes are made of. Descriptors of two sets of weights never share one."""
 
+from typing import ClassVar
+
 from django.db import models
 
 from .base import PrimaryModel, PrimaryQuerySet
@@ -59,6 +61,20 @@ class StoredFeatures(PrimaryModel):
         return f"StoredFeatures {self.pk}"
 
 
+class Postings(PrimaryModel):
+    """A picture's keypoints as the keypoint index holds them. Workers catch up by id."""
+
+    picture = models.OneToOneField(Picture, models.CASCADE, related_name="+")
+    version = models.CharField(max_length=12)
+    packed = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Postings {self.pk}"
+
+
 class SnapshotQuerySet(PrimaryQuerySet["SnapshotPart"]):
     def joined(self, generation: str) -> bytes:
         """In one query, so that the parts belong together."""
@@ -72,7 +88,7 @@ class SnapshotPart(PrimaryModel):
     generation = models.ForeignKey(Generation, models.CASCADE)
     data = models.BinaryField()
 
-    objects = SnapshotQuerySet.as_manager()
+    objects: ClassVar = SnapshotQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

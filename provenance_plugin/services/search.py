@@ -138,7 +138,7 @@ def hits(findings: Sequence[Finding], visibility: AssetVisibility) -> list[Hit]:
 
 def _findings(answer: Answer) -> list[Finding]:
     """A worker names one file of each tree, which speaks for all of it."""
-    contains = [_component(use) for use in answer["contains"]]
+    contains = [Component.from_dict(use) for use in answer["contains"]]
     named = [*(match[0] for match in answer["matches"]), *(use.donor for use in contains)]
     matched = dict(Content.objects.filter(digest__in=named).values_list("pk", "family"))
     contents = Content.objects.filter(Q(pk__in=matched) | Q(family__in={*matched.values()} - {None}))
@@ -155,7 +155,7 @@ def _findings(answer: Answer) -> list[Finding]:
     hosts = users_of(contents).placements() if copies else {}
     places: dict[Digest, list[Component]] = defaultdict(list)
     for host, use in answer["used_in"]:
-        places[host].append(_component(use))
+        places[host].append(Component.from_dict(use))
     places |= {host: uses for host, place in hosts.items() if (uses := places_of(place, copies, set()))}
     showing = [
         Finding(host, Relation.COMPONENT, use.score, ShownIn.ASSET, use)
@@ -191,7 +191,3 @@ def _tree(digest: Digest, placements: Placements) -> list[Digest]:
     head, root = head_of(digest, placements), placements[digest].root
     tree = [other for other, place in placements.items() if place.root == root]
     return sorted(tree, key=lambda other: (head_of(other, placements) != head, other != root))
-
-
-def _component(fields: dict[str, Any]) -> Component:
-    return Component(**fields | {"region": tuple(fields["region"])})

@@ -6,7 +6,6 @@ from numpy.random import Generator
 from PIL import Image
 
 from . import edits
-from .chance import pick
 from .edits import blob, displace, from_array, smooth_field
 
 
@@ -22,27 +21,6 @@ def another_shot(image: Image.Image, rng: Generator) -> Image.Image:
     light = 1 + rng.uniform(0, 0.08) * smooth_field(image.size, rng, 3)
     moved = from_array(np.asarray(displace(image, dx, dy)) * light[..., None])
     return edits.grain(edits.crop(moved, rng) if rng.random() < 0.5 else moved, rng, most=4)
-
-
-def from_a_tripod(image: Image.Image, rng: Generator, subject: Image.Image) -> list[Image.Image]:
-    """Two frames of a still scene. Only the noise, and perhaps one subject, tell them from copies."""
-    strength, coarseness = rng.uniform(2.5, 9), pick(rng, [0.1, rng.uniform(0.3, 1.1)])
-    # Often nothing changes but the noise, so that a network cannot come to rely on anything else.
-    flicker, busy, channels = (
-        rng.uniform(0, 0.08) * (rng.random() < 0.4),
-        rng.random() < 0.5,
-        pick(rng, [1, 3], [2, 1]),
-    )
-    scene, passer_by = np.asarray(image, np.float32), np.asarray(subject.resize(image.size), np.float32)
-    frames = []
-    for _ in range(2):
-        present = blob(image.size, rng, rng.uniform(0.05, 0.2))[..., None] * busy
-        light = 1 + flicker * smooth_field(image.size, rng, 3)[..., None]
-        white = rng.standard_normal((*scene.shape[:2], channels), np.float32)
-        noise = np.atleast_3d(cv2.GaussianBlur(white, (0, 0), coarseness))
-        frame = from_array((scene + present * (passer_by - scene)) * light + noise * strength / noise.std())
-        frames.append(edits.straighten(frame, rng) if rng.random() < 0.1 else frame)
-    return frames
 
 
 def infrared(image: Image.Image, rng: Generator) -> Image.Image:

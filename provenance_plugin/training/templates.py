@@ -31,7 +31,7 @@ def watermarked(rng: Generator, backdrop: Image.Image) -> Template:
 
 def credited(rng: Generator, backdrop: Image.Image) -> Template:
     """One credit line, which each picture carries in a place and at a size of its own."""
-    text, typeface = any_words(rng, int(rng.integers(1, 4))).upper(), _any_typeface(rng)
+    text, typeface = any_words(rng, int(rng.integers(1, 4))).upper(), any_typeface(rng)
 
     def fill(photo: Image.Image) -> Image.Image:
         layer = Image.new("RGBA", photo.size)
@@ -47,7 +47,7 @@ def credited(rng: Generator, backdrop: Image.Image) -> Template:
     return fill
 
 
-def _any_typeface(rng: Generator) -> Path:
+def any_typeface(rng: Generator) -> Path:
     name = pick(
         rng, ["DejaVuSans-Bold", "DejaVuSans", "DejaVuSerif-Bold", "DejaVuSansMono-Bold", "STIXGeneralBol"]
     )
@@ -90,7 +90,7 @@ def page(rng: Generator, backdrop: Image.Image) -> Template:
     paper, ink = pick(rng, [("white", "black"), ("#ebe4cd", "#322828"), ("#19191e", "white")], [4, 2, 1])
     blank = Image.new("RGB", size, paper)
     blank.paste(edits.caption(Image.new("RGB", (size[0], 3 * height), any_colour(rng)), rng))
-    font = ImageFont.truetype(_any_typeface(rng), height)
+    font = ImageFont.truetype(any_typeface(rng), height)
     vocabulary, across = any_words(rng, int(rng.integers(6, 40))).split(), int(rng.integers(3, 8))
 
     def fill(photo: Image.Image) -> Image.Image:
@@ -105,7 +105,7 @@ def page(rng: Generator, backdrop: Image.Image) -> Template:
 def glyph(rng: Generator, backdrop: Image.Image) -> Template:
     side = int(rng.integers(128, 400))
     paper, ink = pick(rng, [("white", "black"), ("black", "white"), ("white", "#c81e1e")], [4, 1, 1])
-    font = ImageFont.truetype(_any_typeface(rng), side * rng.uniform(0.5, 0.9))
+    font = ImageFont.truetype(any_typeface(rng), side * rng.uniform(0.5, 0.9))
     # Left out: letters that are another letter turned or mirrored, such as b, d, p and q.
     unused = list(
         rng.permutation(list(string.ascii_uppercase.replace("Z", "").replace("W", "") + "aegkrt2345"))

@@ -41,6 +41,11 @@ class Tree:
     parents: list[int]
     edit_kinds: list[frozenset[str]]
 
+    def add(self, parent: int, file: bytes, kinds: frozenset[str]) -> None:
+        self.files.append(file)
+        self.parents.append(parent)
+        self.edit_kinds.append(kinds)
+
 
 def any_tree(photos: Photos, rng: Generator) -> Tree:
     path = pick(rng, photos.all)
@@ -87,11 +92,8 @@ def any_tree_of_renditions(photos: Photos, rng: Generator) -> Tree:
         reduced = rng.random() < 0.65
         edited = apply_recipe(source, rng, EVERYDAY, int(rng.random() < (0.25 if reduced else 0.9)))
         factor = rng.uniform(max(0.15, 110 / source.width), 0.6)
-        tree.files.append(
-            save_copy(edits.resize(edited.image, rng, factor) if reduced else edited.image, rng)
-        )
-        tree.parents.append(parent)
-        tree.edit_kinds.append(edited.kinds)
+        image = edits.resize(edited.image, rng, factor) if reduced else edited.image
+        tree.add(parent, save_copy(image, rng), edited.kinds)
     return tree
 
 
@@ -119,9 +121,7 @@ def everyday_tree(
         source = reopen(tree.files[parent])
         edited = apply_recipe(source, rng, recipe, pick(rng, [0, 1, 2, 3], [10, 55, 31, 4]))
         image = edits.paste(edited.image, rng, backdrop) if rng.random() < 0.02 else edited.image
-        tree.files.append(save_copy(image, rng))
-        tree.parents.append(parent)
-        tree.edit_kinds.append(edited.kinds)
+        tree.add(parent, save_copy(image, rng), edited.kinds)
     return tree
 
 

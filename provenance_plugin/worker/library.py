@@ -1,5 +1,6 @@
 """The database and the host's storage, as the engine's `Library`."""
 
+import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import BinaryIO, TypeVar
@@ -28,6 +29,7 @@ from ..models.library import AssetQuerySet
 from ..models.retention import is_held
 from ..sources import Located, locate, sources
 from .index import StoredIndex
+from .keypoint_index import StoredKeypointIndex
 
 T = TypeVar("T")
 
@@ -37,9 +39,10 @@ class DatabaseLibrary:
 
     def __init__(self, generation: str, engine: Engine, *, read_only: bool = False) -> None:
         self.generation, self.version = generation, engine.version
-        self._features_version = engine.stages.extractor.version
+        self._features_version = f"{engine.stages.extractor.version} deflated"
         self._read_only = read_only
         self._index = StoredIndex(generation, read_only=read_only)
+        self._keypoints = StoredKeypointIndex(engine.stages.retriever.version, engine.threads)
         # Both are about the latest call of `despite_lost_files`.
         self._lost: set[int] = set()  # contents whose file turned out to be missing or replaced
         self.previews_only: set[Digest] = set()  # pictures that the engine was given without their file
@@ -48,10 +51,18 @@ class DatabaseLibrary:
         return Generation.objects.filter(pk=self.generation, serving=True).exists()
 
     def catch_up(self) -> DescriptorIndex:
+        self._keypoints.catch_up()
         return self._index.catch_up()
 
     def neighbours(self, pictures: Sequence[records.Picture]) -> list[dict[Digest, float]]:
-        return self.catch_up().search([picture.descriptor for picture in pictures], _look_up)
+        return self._index.catch_up().search([picture.descriptor for picture in pictures], _look_up)
+
+    def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
+        return self._keypoints.votes(postings) if postings else []
+
+    def store_postings(self, postings: Mapping[Digest, bytes]) -> None:
+        if postings and not self._read_only:
+            self._keypoints.store(postings)
 
     def pictures(self, rows: QuerySet[Picture], *, bare_parts: bool = False) -> dict[int, records.Picture]:
         """By id. `bare_parts` spares the memory of the parts' previews and descriptors.
@@ -127,15 +138,19 @@ class DatabaseLibrary:
 
     def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
         rows = StoredFeatures.objects.filter(picture__digest__in=digests, version=self._features_version)
-        return {digest: bytes(packed) for digest, packed in rows.values_list("picture__digest", "packed")}
+        return {
+            digest: zlib.decompress(packed)
+            for digest, packed in rows.values_list("picture__digest", "packed")
+        }
 
     def store_features(self, features: Mapping[Digest, bytes]) -> None:
         if self._read_only:
             return
+        deflated = {digest: zlib.compress(packed, 1) for digest, packed in features.items()}
         with exclusively():
             StoredFeatures.objects.bulk_create(
                 [
-                    StoredFeatures(picture_id=key, version=self._features_version, packed=features[digest])
+                    StoredFeatures(picture_id=key, version=self._features_version, packed=deflated[digest])
                     for digest, key in ids_of(features).items()
                 ],
                 update_conflicts=True,

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from provenance_plugin.cli import main
+from provenance_plugin.cli.train import NETWORKS
 from provenance_plugin.engine.networks.weights import SHIPPED
 from tests.pictures import groups, lineage, photo, saved, write_files
 
@@ -54,7 +55,7 @@ def test_fine_tuning_gives_a_whole_new_set_of_working_weights(photos, pairs, tmp
         )
         == 0
     )
-    assert capsys.readouterr().out.count("on held-out photographs") == 5
+    assert capsys.readouterr().out.count("on held-out photographs") == len(NETWORKS)
     assert all((out / path.name).read_bytes() != path.read_bytes() for path in SHIPPED.glob("*.safetensors"))
 
     result = tmp_path / "result.json"

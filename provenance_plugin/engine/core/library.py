@@ -17,6 +17,7 @@ def pair_of(one: Digest, other: Digest) -> Pair:
 class Candidate(NamedTuple):
     similarity: float
     is_nearest: bool  # one of the two has no closer neighbour, so the pair is worth more effort
+    is_voted: bool = False  # the keypoint index has found that they share a part
 
 
 Candidates = Mapping[Pair, Candidate]
@@ -31,6 +32,12 @@ class PictureFile:
 class Library(Protocol):
     def neighbours(self, pictures: Sequence[Picture]) -> list[dict[Digest, float]]:
         """For each picture, the similarity of those near it in the index."""
+
+    def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
+        """For each picture's postings, how many of its keypoints agree with those of each indexed picture."""
+
+    def store_postings(self, postings: Mapping[Digest, bytes]) -> None:
+        """Adds pictures to the keypoint index. Passes over any that it does not hold, or has indexed."""
 
     def fetch(self, digests: Collection[Digest]) -> Mapping[Digest, PictureFile]:
         """Leaves out any that are no longer held."""

@@ -9,7 +9,13 @@ class PairFacts:
     """Libraries store these as JSON, so a new field needs a default."""
 
     capture_unclear: bool = False  # the files hold too little detail to tell a copy from a second shot
-    shared_regions: tuple[tuple[float, ...], ...] = ()  # a box in `a` and one in `b`, if only those agree
+    different_ink: bool = False  # they are documents with one layout, and other things written on them
+    bent: bool = False  # a lens correction lies between them
+    deep: tuple[bool, bool] = (False, False)  # whether `a`, and `b`, really holds over eight bits a sample
+    pixel_repeats: tuple[int, int] = (1, 1)  # by how much each was enlarged by repeating its pixels
+    cut_out: float = 0  # the probability that a part of one was pasted into the other
+    a_is_donor: bool = False
+    shared_regions: tuple[tuple[float, ...], ...] = ()  # if they agree only in a part: its box in `a` and `b`
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "PairFacts":

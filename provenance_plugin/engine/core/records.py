@@ -194,8 +194,8 @@ class Verdict:
 
     @property
     def related(self) -> bool:
-        """Only these verdicts can join families, so following them finds all that a change can touch."""
-        return self.derivative + self.same_scene > 0.5
+        """Only these verdicts make families and uses, so following them finds all that a change can touch."""
+        return self.derivative + self.same_scene + self.facts.cut_out > 0.5
 
 
 @dataclass(frozen=True)
@@ -225,6 +225,12 @@ class Component:
     page: int | None = None
     seconds: float | None = None
     part: Digest | None = None  # the part that has the verdict with the donor; None if the whole has it
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Component":
+        """Undoes `dataclasses.asdict` and a trip through JSON."""
+        region: dict[str, Any] = {"region": tuple(fields["region"])}
+        return cls(**fields | region)
 
 
 @dataclass(frozen=True)
@@ -259,8 +265,6 @@ class Placement:
         nested: dict[str, Any] = {
             "edits": tuple(Edit(**edit) for edit in fields["edits"]),
             "caveat": fields["caveat"] and Caveat(fields["caveat"]),
-            "components": tuple(
-                Component(**part | {"region": tuple(part["region"])}) for part in fields["components"]
-            ),
+            "components": tuple(map(Component.from_dict, fields["components"])),
         }
         return cls(**fields | nested)

@@ -18,6 +18,7 @@ _EDITS = {
     "turn": gettext_noop("turned %(amount).0f°"),
     "rotate": gettext_noop("rotated %(amount).1f°"),
     "perspective": gettext_noop("perspective changed"),
+    "lens": gettext_noop("lens distortion changed"),
     "stretch": gettext_noop("stretched"),
     "downscale": gettext_noop("reduced to %(percent)s"),
     "upscale": gettext_noop("enlarged to %(percent)s"),
@@ -30,6 +31,7 @@ _EDITS = {
     "sharpen": gettext_noop("sharpened"),
     "overlay": gettext_noop("text or a mark added"),
     "retouch": gettext_noop("retouched"),
+    "depth": gettext_noop("reduced to 8 bits"),
     "resave": gettext_noop("saved as %(encoding)s"),
 }
 _AT_QUALITY = gettext_noop("%(format)s at quality %(quality)d")

@@ -13,6 +13,7 @@ from .tile import BLOCK, Tile
 
 NOISE_WIDTH = 108
 RESIDUAL_AT = 7  # where the log of the median block's residual stands
+UNEDITED_MISS = slice(33, 37)  # the log of how far the untouched parent misses, in each band above the mean
 _PRNU_SIDE = 96
 
 _DCT_1D = cv2.dct(np.eye(BLOCK, dtype=np.float32), flags=cv2.DCT_ROWS)

@@ -9,6 +9,7 @@ from ..core.kinship import ancestors_of
 from ..core.records import JOINS_A_TREE, Component, CorrectionRule, Digest, Picture, Placement, Verdict
 from .composites import find_components
 from .corrections import consistent_subset
+from .cut_outs import uses_of_cut_outs
 from .declared import declared_parents
 from .groups import (
     Group,
@@ -41,7 +42,12 @@ def rebuild_forests(
             by_parts.pop(frozenset((verdict.a, verdict.b)), None)
     on_wholes = [verdict for verdict in on_wholes if frozenset((verdict.a, verdict.b)) not in by_parts]
 
-    placements = _place(method, pictures, findings.uses, [*on_wholes, *by_parts.values()], corrections)
+    uses = uses_of_cut_outs(everything, on_wholes)
+    for host, shown in findings.uses.items():
+        uses[host] = [*uses.get(host, ()), *shown]
+    on_wholes = [verdict for verdict in on_wholes if not verdict.facts.cut_out]
+
+    placements = _place(method, pictures, uses, [*on_wholes, *by_parts.values()], corrections)
     for digest, place in placements.items():
         if copy := by_parts.get(frozenset((digest, place.parent or digest))):
             placements[digest] = replace(place, score_of_parts=copy.derivative)

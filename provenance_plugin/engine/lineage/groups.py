@@ -30,6 +30,7 @@ Link = tuple[Digest, Digest, float]
 _PER_DOUBLING = 3.0
 _MOST_AGAINST = 3.0  # a probability of 0.05: one wrong rejection must not keep a copy out of its tree
 _AGAINST_IF_UNRELATED = 0.5  # between two copies, "unrelated" usually means only that registration failed
+_AGAINST_IF_OTHER_INK = 5.0  # enough that a blank form cannot join two fillings of it
 # Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
 _DECIDED = 1e12
@@ -66,6 +67,8 @@ def group_into_trees(
     digests: Iterable[Digest], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
     def weight(verdict: Verdict) -> float:
+        if verdict.facts.different_ink:
+            return -_AGAINST_IF_OTHER_INK
         return max(
             log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -_AGAINST_IF_UNRELATED
         )

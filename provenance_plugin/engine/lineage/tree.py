@@ -6,31 +6,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.records import RAW, Caveat, CorrectionKind, CorrectionRule, Digest, Picture, Placement, Verdict
+from ..core.records import Caveat, CorrectionKind, CorrectionRule, Digest, Picture, Placement, Verdict
 from ..evidence.pair import directions_of
+from ..networks.lineage import SCORE_LIMIT
 from .arborescence import best_parents, marginals
 from .declared import with_declarations
 from .edits import describe_edits
+from .facts import steps_of, with_facts
 from .methods.base import Edge, Method, TreeScores
 
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
-_UNMEASURED = -14.0  # the score of an edge with no evidence: the least that the network gives
+_UNMEASURED = -SCORE_LIMIT  # the score of an edge with no evidence: the least that the network gives
 _LAST_RESORT = 3.0  # in log-odds; enough to lose every tie
 _SIZE_PRIOR = 0.5  # in log-odds, each way; too little for a confident edge
 
 
-def measured_edges(
-    tree: Sequence[Picture], verdicts: Sequence[Verdict]
-) -> tuple[dict[Edge, np.ndarray], dict[Edge, np.ndarray]]:
-    """Each edge's evidence, and its alignment."""
+def measured_edges(tree: Sequence[Picture], verdicts: Sequence[Verdict]) -> dict[Edge, np.ndarray]:
+    """Each edge's evidence."""
     number = {picture.digest: index for index, picture in enumerate(tree)}
-    evidence, alignments = {}, {}
+    evidence = {}
     for verdict in verdicts:
         a, b = number[verdict.a], number[verdict.b]
         if verdict.evidence:
-            (evidence[a, b], alignments[a, b]), (evidence[b, a], alignments[b, a]) = directions_of(verdict)
-    return evidence, alignments
+            (evidence[a, b], _), (evidence[b, a], _) = directions_of(verdict)
+    return evidence
 
 
 def grow_tree(
@@ -42,14 +42,15 @@ def grow_tree(
     declared: dict[Digest, list[Digest]],
 ) -> Iterator[Placement]:
     """A placement for each picture, in order. `verdicts` and `corrections` are those inside the tree."""
-    evidence, alignments = measured_edges(tree, verdicts)
-    scores = _with_unmeasured_edges(method.score(tree, evidence), tree, verdicts)
+    steps = steps_of(tree, verdicts)
+    unclear = {frozenset((v.a, v.b)) for v in verdicts if v.facts.capture_unclear}
+    scores = _with_unmeasured_edges(method.score(tree, measured_edges(tree, verdicts)), tree, verdicts)
     if scores.calibrated:
-        scores = _with_sensor_data_first(with_declarations(scores, tree, declared), tree)
+        scores = with_facts(with_declarations(scores, tree, declared), steps)
     detected = np.isfinite(scores.edges)
     scores = _constrained(scores, tree, corrections)
     parents = best_parents(scores.edges, scores.roots)
-    chances, root_chances = marginals(scores.edges, scores.roots)
+    chances, root_chances = _chances(scores)
     root = tree[parents.index(None)].digest
     decided = {c.b for c in corrections if c.kind in (CorrectionKind.ORIGINAL, CorrectionKind.PARENT)}
 
@@ -62,12 +63,13 @@ def grow_tree(
         if parent is not None:
             edge = parent, child
             place = replace(place, parent=tree[parent].digest)
-            if edge in alignments:
-                seen = scores.edit_kinds.get(edge, ())
-                place = replace(place, edits=describe_edits(tree[parent], picture, alignments[edge], seen))
+            if edge in steps:
+                place = replace(place, edits=describe_edits(steps[edge], scores.edit_kinds.get(edge, ())))
             lineal = 1.0 if place.decided else scores.lineal.get(edge, 1.0)
             confidence = chances[edge] * lineal
-            if scores.calibrated and lineal < 0.5:
+            if frozenset((place.parent, picture.digest)) in unclear and not place.decided:
+                place = replace(place, caveat=Caveat.SECOND_SHOT)
+            elif scores.calibrated and lineal < 0.5:
                 place = replace(place, caveat=Caveat.SIBLINGS)
             elif scores.calibrated and chances[child, parent] > _COULD_BE_REVERSED:
                 place = replace(place, caveat=Caveat.DIRECTION)
@@ -88,15 +90,24 @@ def _with_unmeasured_edges(
     for verdict in verdicts:
         if not verdict.evidence and verdict.derivative > 0.5:
             a, b = number[verdict.a], number[verdict.b]
-            lean = _SIZE_PRIOR * np.sign(math.prod(tree[a].size) - math.prod(tree[b].size))
+            lean = _SIZE_PRIOR * np.tanh(_fullness(tree[a]) - _fullness(tree[b]))
             edges[a, b], edges[b, a] = _UNMEASURED + lean, _UNMEASURED - lean
     return replace(scores, edges=edges)
 
 
-def _with_sensor_data_first(scores: TreeScores, tree: Sequence[Picture]) -> TreeScores:
-    """No editor saves camera RAW, although our rendering of one can look like a child of the camera's own."""
-    raw = np.array([picture.file.encoding.format == RAW for picture in tree])
-    return replace(scores, edges=scores.edges + _UNMEASURED * np.outer(~raw, raw))
+def _fullness(picture: Picture) -> float:
+    """Mostly its pixels. Its bytes break a tie, so that a trimmed video hangs under the longer one."""
+    return 0.3 * math.log(math.prod(picture.size)) + 0.03 * math.log(picture.file.length or 1)
+
+
+def _chances(scores: TreeScores) -> tuple[np.ndarray, np.ndarray]:
+    """Of each edge and root. They fall where the members disagree, as they do on unfamiliar material."""
+    agreed = marginals(scores.edges, scores.roots)
+    own = [marginals(scores.edges + edges, scores.roots + roots) for edges, roots in scores.dissent] or [
+        agreed
+    ]
+    of_edges, of_roots = (np.mean(side, 0) for side in zip(*own, strict=True))
+    return np.minimum(agreed[0], of_edges), np.minimum(agreed[1], of_roots)
 
 
 def _constrained(

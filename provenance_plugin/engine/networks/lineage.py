@@ -17,7 +17,7 @@ DEPTHS = 5  # the last stands for all deeper ones
 _WIDTH = 96
 _ROUNDS = 3
 _MEMBERS = 3
-_SCORE_LIMIT = 14.0
+SCORE_LIMIT = 14.0
 
 
 class Scores(NamedTuple):
@@ -87,7 +87,7 @@ class Member(Standardised):
 
 def _bound(scores: Tensor) -> Tensor:
     """Keeps the matrix-tree determinant well conditioned."""
-    return _SCORE_LIMIT * torch.tanh(3 * scores / _SCORE_LIMIT)
+    return SCORE_LIMIT * torch.tanh(3 * scores / SCORE_LIMIT)
 
 
 class LineageNetwork(nn.Module):
@@ -100,7 +100,12 @@ class LineageNetwork(nn.Module):
         self.register_buffer("temperature", torch.ones(()))
         self.members = nn.ModuleList(Member() for _ in range(_MEMBERS))
 
+    def opinions(self, evidence: Tensor, ends: Tensor, files: int) -> list[Scores]:
+        return [member(evidence, ends, files) for member in self.members]
+
     def forward(self, evidence: Tensor, ends: Tensor, files: int) -> Scores:
-        opinions = (member(evidence, ends, files) for member in self.members)
+        return self.agreed(self.opinions(evidence, ends, files))
+
+    def agreed(self, opinions: list[Scores]) -> Scores:
         edges, roots, lineal, *rest = (torch.stack(scores).mean(0) for scores in zip(*opinions, strict=True))
         return Scores(edges / self.temperature, roots / self.temperature, lineal / self.temperature, *rest)

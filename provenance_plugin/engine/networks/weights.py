@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).parents[2] / "weights"
 TRUNK_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 TRUNK_FILE = "model.safetensors"
+_SINCE_FORMAT_2 = (
+    "capture",
+    "ink",
+    "regions",
+    "words",
+)  # A folder that was trained with format version 1 lacks these.
 # Pinned, as other weights under the same name would make descriptors that match none of those stored.
 _REVISIONS = {
     TRUNK_REPOSITORY: "96f46a1c52932f27492dff66c72378eb99b443a7",
@@ -34,6 +40,8 @@ class Weights:
         if network == "descriptor" and self.descriptor:
             return self.descriptor
         path = self.folder / f"{network}.safetensors"
+        if network in _SINCE_FORMAT_2 and not path.is_file():
+            path = SHIPPED / path.name
         if not path.is_file():
             raise MissingWeights(
                 f"The {network} weights are missing: there is no {path}. "
@@ -59,10 +67,13 @@ class Weights:
         trunk = _sha256(self.trunk()) if self.trunk_folder else _PINNED_TRUNK_SHA256
         return _version_of(DESCRIBER_VERSION, trunk, _sha256(self.trained("descriptor")))
 
+    def postings_version(self) -> str:
+        return _version_of(FEATURES_VERSION, _sha256(self.trained("words")))
+
     def version(self, method: MethodName) -> str:
         """Names all the code and weights behind a verdict or a forest, so that two kinds are never mixed."""
         own = {MethodName.DEFAULT: ["lineage"], MethodName.ORIENTED_KRUSKAL: []}.get(method, [method])
-        networks = (_sha256(self.trained(network)) for network in ["verifier", "shots", *own])
+        networks = (_sha256(self.trained(network)) for network in ["verifier", *_SINCE_FORMAT_2, *own])
         return _version_of(method, self.descriptor_version(), FEATURES_VERSION, VERIFIER_VERSION, *networks)
 
 

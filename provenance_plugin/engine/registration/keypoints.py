@@ -99,13 +99,18 @@ def _distinctive_pairs(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return passed, nearest[passed]
 
 
+def largest_agreement(source: np.ndarray, target: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Which pairs of keypoints agree on the most popular rotation, scale and shift."""
+    tried = slice(_MOST_HYPOTHESES)
+    reach = (source[None] - source[tried, None]) * turns[tried, None]
+    miss = np.abs(target[None] - target[tried, None] - reach)
+    agrees = (miss < 4 + 0.3 * np.abs(reach)) & (np.abs(turns[None] / turns[tried, None] - 1) < 0.45)
+    return agrees[agrees.sum(1).argmax()]
+
+
 def _consensus(source: np.ndarray, target: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray | None, int]:
     """Each pair implies a rotation and scale (`turns`); fit the pairs that agree with the most popular."""
-    lead = slice(_MOST_HYPOTHESES)
-    reach = (source[None] - source[lead, None]) * turns[lead, None]
-    miss = np.abs(target[None] - target[lead, None] - reach)
-    agrees = (miss < 4 + 0.3 * np.abs(reach)) & (np.abs(turns[None] / turns[lead, None] - 1) < 0.45)
-    support = agrees[agrees.sum(1).argmax()]
+    support = largest_agreement(source, target, turns)
     if support.sum() < _FEWEST_INLIERS:
         return None, 0
     source_points, target_points = (np.c_[side.real, side.imag] for side in (source, target))

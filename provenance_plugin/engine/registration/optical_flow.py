@@ -24,14 +24,19 @@ class Tracks:
         agreed = matrix is not None and (self.errors(matrix) < tolerance).sum() >= max(5, len(self.fixed) / 5)
         return matrix if matrix is not None and agreed else np.eye(3)
 
+    def shifted(self, x: int, y: int) -> "Tracks":
+        """From a window's coordinates to those of the picture in which it starts at (x, y)."""
+        corner = np.array([x, y])
+        return Tracks(self.fixed + corner, self.moving + corner)
+
     def errors(self, matrix: np.ndarray) -> np.ndarray:
         return np.asarray(np.hypot(*(project(matrix, self.fixed) - self.moving).T))
 
 
-def track(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, levels: int) -> Tracks:
+def track(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, levels: int, grid: int = _GRID) -> Tracks:
     """Both are (H, W) grey. Each pyramid level doubles the reach, from about 3 px."""
     height, width = valid.shape
-    steps = (np.arange(_GRID) + 0.5) / _GRID
+    steps = (np.arange(grid) + 0.5) / grid
     x, y = np.meshgrid((3 + steps * (width - 6)).astype(int), (3 + steps * (height - 6)).astype(int))
     inside = cv2.erode(valid.view(np.uint8), np.ones((11, 11), np.uint8)).astype(bool)
     starts = np.c_[x.ravel(), y.ravel()].astype(np.float32)[

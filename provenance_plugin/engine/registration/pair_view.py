@@ -1,6 +1,6 @@
 """Builds what ST-CCNN looks at: the part that two pictures share, aligned, and how well it agrees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from ..core.overlaps import overlap
 from ..core.records import Size
 from ..media.preview import open_preview
 from .keypoints import Detail, Keypoints, Registration, find_keypoints, register_by_keypoints
+from .lens import Bend, find_bends
 from .optical_flow import track
 from .outline import Outline, edge_directions, find_outline, register_by_outline
 
@@ -25,6 +26,10 @@ AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictur
 HOPEFUL_EDGES = 0.13
 _HOPEFUL_OUTLINE = 0.42
 _HOPEFUL_SIMILARITY = 0.6
+# A bend is looked for where keypoints match over much of both frames, and yet a homography fits badly.
+_BENT_INLIERS = 12
+_BENT_OVERLAP = 0.4
+_RIGID_SHARE = 0.8
 _MAYBE_NEGATIVE = 0.45  # trying negatives doubles the cost of a pair, and most candidates lie below this
 
 
@@ -57,6 +62,10 @@ class PairView:
     maps: np.ndarray  # (MAP_CHANNELS, MAP_SIDE, MAP_SIDE) float16: local agreement at the canvas's resolution
     geometry: np.ndarray  # (GEOMETRY_WIDTH,) float32
     agreement: float  # about 0 for unrelated pictures, and near 1 for a clean copy
+    registration: Registration  # that it started from
+    rigid_share: float  # of the tracked patches, those that the homography follows
+    by_keypoints: Registration  # the one with most inliers, which may hold for only a part
+    bends: tuple[Bend, Bend] | None = None  # if a lens correction lies between the two
 
     @property
     def is_featureless(self) -> bool:
@@ -91,7 +100,20 @@ def propose_registrations(
 def view_pair(a: Image.Image, b: Image.Image, proposed: RegistrationCandidates) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
     views = [view for found in proposed.registrations if (view := _view(a, b, found, proposed))]
-    return max(views, key=merit, default=None)
+    best = max(views, key=merit, default=None)
+    if best and _may_be_bent(best) and (bends := find_bends(a, b, best.alignment)):
+        straightened = _view(
+            bends[0].apply(a), b, replace(best.registration, alignment=best.alignment), proposed
+        )
+        if straightened and merit(straightened) > merit(best):
+            return replace(straightened, alignment=best.alignment, bends=bends)
+    return best
+
+
+def _may_be_bent(view: PairView) -> bool:
+    shares = (area(overlap(way)) for way in (view.alignment, inverse(view.alignment)))
+    well_matched = view.registration.inliers >= _BENT_INLIERS and not view.registration.negative
+    return well_matched and view.rigid_share < _RIGID_SHARE and min(shares) > _BENT_OVERLAP
 
 
 def view_previews(a: bytes, b: bytes, proposed: RegistrationCandidates) -> PairView | None:
@@ -165,6 +187,9 @@ def _view(
         maps.astype(np.float16),
         np.array(geometry, np.float32),
         agreement,
+        registration,
+        float((errors < 0.4).sum() / max(len(errors), 1)),
+        max(proposed.registrations, key=lambda found: found.inliers),
     )
 
 

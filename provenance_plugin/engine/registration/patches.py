@@ -35,7 +35,7 @@ def _waves() -> Iterator[_Wave]:
 
 _WAVES = sorted(_waves(), key=lambda wave: wave.flips_in_mirror)
 _BASIS = np.array([wave.weights for wave in _WAVES], np.float32)
-_KEPT_IN_MIRROR = sum(not wave.flips_in_mirror for wave in _WAVES)
+KEPT_IN_MIRROR = sum(not wave.flips_in_mirror for wave in _WAVES)
 _NEGATIVE = np.array([[-1 if wave.flips_in_negative else 1] for wave in _WAVES], np.float32)
 PATCH_WIDTH = len(_WAVES)
 
@@ -57,7 +57,7 @@ def similarities(a: np.ndarray, b: np.ndarray, try_negative: bool) -> Iterator[t
     """Whether `a` is mirrored, whether it is negative, and the cosines between the two sets of patches."""
     for negative in (False, True)[: 1 + try_negative]:
         ours = a * _NEGATIVE if negative else a
-        kept = ours[:_KEPT_IN_MIRROR].T @ b[:_KEPT_IN_MIRROR]
-        flipped = ours[_KEPT_IN_MIRROR:].T @ b[_KEPT_IN_MIRROR:]
+        kept = ours[:KEPT_IN_MIRROR].T @ b[:KEPT_IN_MIRROR]
+        flipped = ours[KEPT_IN_MIRROR:].T @ b[KEPT_IN_MIRROR:]
         yield False, negative, kept + flipped
         yield True, negative, np.subtract(kept, flipped, out=kept)

@@ -40,7 +40,7 @@ class KeypointRegistrar:
     ) -> Iterator[Mapping[Pair, PairView | None]]:
         """Leaves out the pairs that it could not look at, because a picture is no longer held."""
         proposals = self._propose(candidates, files, extractor, Detail.COARSE)
-        crops = _small_crops(candidates, proposals, files)
+        crops = _small_parts(candidates, proposals, files)
         finer = self._propose(crops, files, extractor, Detail.FINE)
         proposals |= {pair: _with_rivals(found, proposals[pair]) for pair, found in finer.items() if found}
         yield {pair: None for pair, found in proposals.items() if found is None}
@@ -101,17 +101,21 @@ def _register_pairs(candidates: Candidates, features: Mapping[Digest, bytes]) ->
     return proposals
 
 
-def _small_crops(candidates: Candidates, coarse: Proposals, files: PictureCache) -> Candidates:
+def _small_parts(candidates: Candidates, coarse: Proposals, files: PictureCache) -> Candidates:
     """The pairs that deserve a second try, with finer keypoints."""
     doubtful = files.among(
         pair
         for pair, found in coarse.items()
         if candidates[pair].is_nearest
-        and candidates[pair].similarity > _LIKELY_SIMILARITY
+        and (candidates[pair].is_voted or candidates[pair].similarity > _LIKELY_SIMILARITY)
         and not (found and found.registrations[0].inliers >= _TELLING_INLIERS)
     )
     areas = {pair: sorted(math.prod(files[end].picture.size) for end in pair) for pair in doubtful}
-    return {pair: candidates[pair] for pair, (less, more) in areas.items() if less < _SMALL_CROP * more}
+    return {
+        pair: candidates[pair]
+        for pair, (less, more) in areas.items()
+        if candidates[pair].is_voted or less < _SMALL_CROP * more
+    }
 
 
 def _with_rivals(

@@ -1,32 +1,40 @@
 """Which pairs to compare: how far down a list of neighbours to look."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from ..core.library import Candidate, Candidates, Library, Pair, pair_of
-from ..core.records import Digest, Picture
+from ..core.library import Candidate, Candidates, pair_of
+from ..core.records import Digest
 
 _PATIENCE = 16  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
-_LEAP = 0.1
+_LEAP = 0.1  # in similarity, between the samples of a large family
 
 
 class Shortlist:
     """Only misses use up patience, so many copies of one picture cannot crowd out its other relatives."""
 
-    def __init__(self, digest: Digest, neighbours: Mapping[Digest, float]) -> None:
+    def __init__(
+        self, digest: Digest, neighbours: Mapping[Digest, float], voted: Mapping[Digest, float]
+    ) -> None:
+        """Both give similarities. Those that keypoints have `voted` for are tried first, whatever theirs."""
+        self._voted = dict(voted)
         self._digest = digest
         ranked = sorted(
             (-round(similarity, 4), other) for other, similarity in neighbours.items() if other != digest
         )
-        self._waiting = deque((-negated, other) for negated, other in ranked)
+        self._waiting = deque((-negated, other) for negated, other in ranked if other not in voted)
         self._nearest = ranked[0][1] if ranked else None
         self._patience = _PATIENCE
         self._matches = 0
         self._ceiling = 2.0
 
     def next_pairs(self) -> Candidates:
-        pairs: dict[Pair, Candidate] = {}
+        pairs = {
+            pair_of(self._digest, other): Candidate(similarity, is_nearest=True, is_voted=True)
+            for other, similarity in self._voted.items()
+        }
+        self._voted.clear()
         wanted = ENOUGH_MATCHES - self._matches
         while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
             similarity, other = self._waiting.popleft()
@@ -41,9 +49,3 @@ class Shortlist:
     def record(self, related: bool) -> None:
         self._matches += related
         self._patience -= not related
-
-
-class NearestDescriptors:
-    def shortlists(self, pictures: Sequence[Picture], library: Library) -> list[Shortlist]:
-        neighbours = library.neighbours(pictures)
-        return [Shortlist(picture.digest, near) for picture, near in zip(pictures, neighbours, strict=True)]

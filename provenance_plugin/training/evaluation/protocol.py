@@ -93,9 +93,7 @@ class Protocol:
             digests, truth = [picture.digest for picture in case.pictures], case.trees[0]
             if len(digests) < 2:
                 continue
-            evidence = measured_edges(
-                case.pictures, [verdict for verdict in case.verdicts if verdict.evidence]
-            )[0]
+            evidence = measured_edges(case.pictures, case.verdicts)
             for name, method in self._methods.items():
                 scores = method.score(case.pictures, evidence)
                 edges = np.where(np.eye(len(digests)), -np.inf, scores.edges.clip(min=-15))

@@ -17,6 +17,8 @@ class TreeScores:
     calibrated: bool = False  # the scores add up to log-odds
     lineal: Mapping[Edge, float] = field(default_factory=dict)  # probability that the ends are not siblings
     edit_kinds: Mapping[Edge, set[str]] = field(default_factory=dict)
+    # For each member of an ensemble, by how much its own edges and roots differ from these.
+    dissent: Sequence[tuple[np.ndarray, np.ndarray]] = ()
 
     @classmethod
     def of_tree(

@@ -22,18 +22,25 @@ class DefaultMethod(Method):
         if not evidence:  # only people's corrections hold this tree together
             return TreeScores(edges, np.zeros(len(tree)), calibrated=True)
         ends = np.array(list(evidence)).T
-        scores = self._network(
+        opinions = self._network.opinions(
             torch.from_numpy(np.stack(list(evidence.values()))).float(), torch.from_numpy(ends), len(tree)
         )
+        scores = self._network.agreed(opinions)
         edges[*ends] = scores.edges.numpy()
+        is_measured, dissent = np.isin(range(len(tree)), ends), []
+        for own in map(self._network.agreed, ([opinion] for opinion in opinions)):
+            on_edges = np.zeros_like(edges)
+            on_edges[*ends] = (own.edges - scores.edges).numpy()
+            dissent.append((on_edges, (own.roots - scores.roots).numpy() * is_measured))
         kinds = [
             {kind for kind, logit in zip(EDIT_KINDS, row, strict=True) if logit > 0}
             for row in scores.edits.tolist()
         ]
         return TreeScores(
             edges,
-            np.where(np.isin(range(len(tree)), ends), scores.roots.numpy(), 0.0),
+            scores.roots.numpy() * is_measured.astype(float),
             calibrated=True,
             lineal=dict(zip(evidence, scores.lineal.sigmoid().tolist(), strict=True)),
             edit_kinds=dict(zip(evidence, kinds, strict=True)),
+            dissent=dissent,
         )

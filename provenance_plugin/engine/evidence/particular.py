@@ -1,0 +1,36 @@
+"""How much of two pictures' agreement is particular to them.
+
+Any two faces, or any two streets, have edges in about the same places, and agree as well when one is moved a
+little. Two shots of one scene agree sharply at one position, in any spectral band.
+"""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..core.geometry import in_pixels, warp
+from ..media.decode import fit_within
+from ..registration.outline import edge_directions
+
+_CANVAS_SIDE = 128
+_LAYOUT_BLUR = 2.0  # pixels; what is coarser than this is layout
+_PEAK, _SKIRT, _REACH = 2, 4, 20  # pixels of shift: the peak, its slopes, and the sidelobes
+
+
+def peak_to_sidelobe(a: Image.Image, b: Image.Image, alignment: np.ndarray) -> float:
+    """The correlation of two grey pictures' fine edges when aligned, over its spread when they are not."""
+    size = fit_within(a.size, _CANVAS_SIDE)
+    fixed = warp(a, in_pixels(np.eye(3), size, a.size), size)[0]
+    moving, valid = warp(b, in_pixels(alignment, size, b.size), size)
+    inside = cv2.erode(valid.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0)[..., None]
+
+    def spectrum(grey: np.ndarray) -> np.ndarray:
+        edges = edge_directions(grey)
+        fine = (edges - cv2.GaussianBlur(edges, (0, 0), _LAYOUT_BLUR)) * inside
+        return np.fft.fft2(fine.view(np.complex64)[..., 0])
+
+    shifts = np.arange(-_REACH, _REACH + 1)
+    correlations = np.fft.ifft2(spectrum(fixed) * spectrum(moving).conj()).real
+    near = correlations[np.ix_(shifts % size[1], shifts % size[0])]
+    distance = np.maximum.outer(np.abs(shifts), np.abs(shifts))
+    return float(near[distance <= _PEAK].max() / (near[distance > _SKIRT].std() + 1e-6))

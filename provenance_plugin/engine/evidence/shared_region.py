@@ -1,0 +1,234 @@
+"""Finds the part in which two pictures agree, and describes it.
+
+A cut-out, a kept background, a logo and a frame all agree perfectly. They differ in their shape, in where
+they lie, and in whether they look like a photograph.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from ..core.geometry import area, in_pixels, in_units, inverse, project, shape_of, warp
+from ..core.overlaps import overlap
+from ..media.decode import fit_within
+from ..media.preview import open_preview
+from ..registration.keypoints import Registration
+from ..registration.optical_flow import track
+from .canvas import is_finer
+
+REGION_WIDTH = 83
+_CANVAS_SIDE = 320
+_WINDOW = (9, 9)
+_AGREES = 0.7  # local correlation; by chance it is reached in specks, which are then opened away
+_DIFFERS = 0.35
+_TEXTURED = 1.5  # squared grey levels in the band
+_SMALLEST = 0.004  # of the canvas
+
+
+@dataclass(frozen=True)
+class SharedRegion:
+    evidence: np.ndarray  # (REGION_WIDTH,) float16, with the coarser picture first
+    is_swapped: bool  # the coarser picture is the second of the pair
+    alignment: np.ndarray  # from the first of the pair to the second
+    boxes: tuple[tuple[float, ...], ...]  # around the region, in the first and in the second
+
+
+@dataclass(frozen=True)
+class _Maps:
+    """Where two aligned pictures agree. All are (H, W)."""
+
+    correlation: np.ndarray
+    agrees: np.ndarray
+    differs: np.ndarray
+
+    @classmethod
+    def of(
+        cls, fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, blurs: tuple[float, float]
+    ) -> "_Maps":
+        pair = cv2.merge([fixed, moving]).astype(np.float32)
+        ours, theirs = cv2.split(
+            cv2.GaussianBlur(pair, (0, 0), blurs[0]) - cv2.GaussianBlur(pair, (0, 0), blurs[1])
+        )
+        first, second, both = (
+            cv2.blur(values, _WINDOW) for values in (ours * ours, theirs * theirs, ours * theirs)
+        )
+        correlation = both / np.sqrt((first + 0.1) * (second + 0.1))
+        agrees = valid & (correlation > _AGREES) & (np.minimum(first, second) > _TEXTURED / 3)
+        differs = valid & (correlation < _DIFFERS) & (np.maximum(first, second) > _TEXTURED)
+        return cls(correlation, _morphed(agrees, cv2.MORPH_OPEN, 7), _morphed(differs, cv2.MORPH_OPEN, 3))
+
+
+def find_shared_region(a: bytes, b: bytes, registration: Registration) -> SharedRegion | None:
+    """Of two previews. None if nothing agrees under the registration."""
+    coarse, fine, alignment = open_preview(a, "RGB"), open_preview(b, "RGB"), registration.alignment
+    if len(overlap(alignment)) < 3 or len(overlap(inverse(alignment))) < 3:
+        return None
+    if is_swapped := is_finer(coarse.size, fine.size, alignment):
+        coarse, fine, alignment = fine, coarse, inverse(alignment)
+    size = fit_within(coarse.size, _CANVAS_SIDE)
+    fixed, to_fine = (
+        warp(coarse, in_pixels(np.eye(3), size, coarse.size), size)[0],
+        in_pixels(alignment, size, fine.size),
+    )
+
+    # Keypoints align the region only roughly, so coarse detail finds it, and then it is tracked.
+    moving, valid = warp(fine, to_fine, size)
+    rough = _largest_part(_Maps.of(_grey(fixed), _grey(moving), valid, (1.3, 3.5)).agrees)
+    if rough.mean() < _SMALLEST:
+        return None
+    left, top, width, height = cv2.boundingRect(rough.view(np.uint8))
+    window = np.s_[top : top + height, left : left + width]
+    tracks = track(_grey(fixed)[window], _grey(moving)[window], rough[window].copy(), levels=1)
+    to_fine = to_fine @ tracks.shifted(left, top).correction(0.8)
+    moving, valid = warp(fine, to_fine, size)
+    maps = _Maps.of(_grey(fixed), _grey(moving), valid, (0.7, 2.2))
+    region = _largest_part(maps.agrees)
+    if region.mean() < _SMALLEST:
+        return None
+
+    alignment = in_units(to_fine, size, fine.size)
+    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
+    corners = ((left, top) + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height)) / size
+    boxes = tuple(
+        tuple(np.r_[p.min(0), p.max(0)].clip(0, 1).round(3).tolist())
+        for p in (corners, project(alignment, corners))
+    )
+    evidence = [
+        np.log1p(registration.inliers),
+        *_placement(alignment, coarse, fine, corners),
+        *_agreement(fixed, moving, valid, maps, region),
+        *_shape(region, valid),
+        *_shape(_largest_part(maps.differs), valid),
+        *_appearance(fixed, region, valid),
+        *_appearance(moving, region, valid),
+    ]
+    return SharedRegion(
+        np.nan_to_num(evidence).astype(np.float16),
+        is_swapped,
+        inverse(alignment) if is_swapped else alignment,
+        boxes[::-1] if is_swapped else boxes,
+    )
+
+
+def _placement(
+    alignment: np.ndarray, coarse: Image.Image, fine: Image.Image, corners: np.ndarray
+) -> list[float]:
+    shape = shape_of(in_pixels(alignment, coarse.size, fine.size), corners * coarse.size)
+    theirs = project(alignment, corners)
+    return [
+        area(overlap(alignment)),
+        area(overlap(inverse(alignment))),
+        np.log(shape.scale),
+        np.log(np.log(shape.stretch) + 0.01),
+        np.log1p(abs(shape.tilt)),
+        shape.mirrored,
+        np.log(np.abs(theirs - corners).mean() + 0.003),
+        np.log(area(theirs) + 1e-3),
+        *(np.abs(side.mean(0) - 0.5).max() for side in (corners, theirs)),
+    ]
+
+
+def _agreement(
+    fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, maps: _Maps, region: np.ndarray
+) -> list[float]:
+    core = _core(region)
+    finest = _Maps.of(_grey(fixed), _grey(moving), valid, (0.3, 1)).correlation
+    difference = np.abs(fixed.astype(np.float32) - moving).mean(2)
+    rim = valid & ~_morphed(valid, cv2.MORPH_ERODE, 25)
+    is_same = valid & (difference < 12)
+    return [
+        *np.log(1.01 - np.quantile(maps.correlation[core], (0.2, 0.5, 0.9))),
+        *np.log(1.01 - np.quantile(finest[core], (0.2, 0.5, 0.9))),
+        *np.log1p(np.quantile(difference[core], (0.3, 0.8))),
+        *(where[within].mean() for where in (maps.agrees, maps.differs, is_same) for within in (valid, rim)),
+        region.sum() / maps.agrees.sum(),
+        np.log(core.sum()),
+    ]
+
+
+def _shape(part: np.ndarray, valid: np.ndarray) -> list[float]:
+    """Frames and mounts leave rectangles and ovals, captions are long and thin, and cut-outs are ragged."""
+    outlines = cv2.findContours(part.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if not outlines:
+        return [0.0] * 11
+    outline, size = max(outlines, key=cv2.contourArea), part.sum()
+    centre, sides, degrees = cv2.minAreaRect(outline)
+    hull = cv2.convexHull(outline)
+    filled, box = cv2.contourArea(hull) + 1, sides[0] * sides[1] + 1
+    thickness = cv2.distanceTransform(np.pad(part, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    return [
+        np.log(size / part.size),
+        size / filled,
+        size / (cv2.contourArea(outline) + 1 + len(outline)),
+        filled / box,
+        np.log((max(sides) + 1) / (min(sides) + 1)),
+        abs(np.sin(np.radians(2 * degrees))),
+        np.log(thickness),
+        thickness / np.sqrt(size),
+        cv2.arcLength(outline, True) / (cv2.arcLength(hull, True) + 1),
+        np.abs(np.divide(centre, part.shape[::-1]) - 0.5).max(),
+        part[valid & ~_morphed(valid, cv2.MORPH_ERODE, 9)].mean(),
+    ]
+
+
+def _appearance(picture: np.ndarray, region: np.ndarray, valid: np.ndarray) -> list[float]:
+    """Graphics have few colours, flat fills and straight edges. A pasted part has a seam around it."""
+    core, grey = _core(region), _grey(picture).astype(np.float32)
+    across, down = cv2.Sobel(grey, -1, 1, 0, scale=1 / 8), cv2.Sobel(grey, -1, 0, 1, scale=1 / 8)
+    slopes = np.hypot(across, down)
+    colours = np.sort(np.bincount((picture[core] // 24).astype(int) @ (121, 11, 1)))[::-1] / core.sum()
+    levels = np.bincount(grey[core].astype(int) // 8) / core.sum() + 1e-6
+    turns = np.exp(2j * np.arctan2(down[core], across[core])) * slopes[core]
+    seam = valid & _morphed(region, cv2.MORPH_DILATE, 11) & ~core
+    outside = valid & ~_morphed(region, cv2.MORPH_DILATE, 11)
+    near = outside & _morphed(region, cv2.MORPH_DILATE, 25)
+    step = (
+        np.abs(picture[near].mean(0) - picture[region & ~core].mean(0)).mean()
+        if near.any() and (region & ~core).any()
+        else 0
+    )
+    return [
+        colours[0],
+        colours[:3].sum(),
+        np.log((colours > 0.004).sum()),
+        -(levels * np.log(levels)).sum(),
+        (slopes[core] < 0.8).mean(),
+        *np.log(np.quantile(slopes[core], (0.2, 0.5, 0.95)) + 0.1),
+        abs(turns.sum()) / (slopes[core].sum() + 1),
+        abs((turns**2 / (slopes[core] + 1e-3)).sum()) / (slopes[core].sum() + 1),
+        np.ptp(picture[core], axis=1).mean() / 50,
+        ((grey[core] < 12) | (grey[core] > 243)).mean(),
+        *(np.log(slopes[where].mean() + 0.1) if where.any() else 0 for where in (seam, outside)),
+        np.log(np.quantile(slopes[seam], 0.95) + 0.1) if seam.any() else 0,
+        (slopes[outside] < 0.8).mean() if outside.any() else 0,
+        np.log1p(step),
+    ]
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def _morphed(mask: np.ndarray, operation: int, side: int) -> np.ndarray:
+    kernel = np.ones((side, side), np.uint8)
+    return (
+        cv2.morphologyEx(
+            mask.view(np.uint8), operation, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0
+        )
+        > 0
+    )
+
+
+def _core(region: np.ndarray) -> np.ndarray:
+    """Without its rim, where the window of correlation reaches into what differs."""
+    core = _morphed(region, cv2.MORPH_ERODE, 5)
+    return core if core.any() else region
+
+
+def _largest_part(mask: np.ndarray) -> np.ndarray:
+    count, labels, statistics, _ = cv2.connectedComponentsWithStats(
+        _morphed(mask, cv2.MORPH_CLOSE, 9).view(np.uint8)
+    )
+    return labels == 1 + statistics[1:, cv2.CC_STAT_AREA].argmax() if count > 1 else mask

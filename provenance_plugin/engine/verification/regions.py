@@ -1,0 +1,52 @@
+"""Judges pairs that agree only in a part: a cut-out and its donor, or a picture with a new subject."""
+
+from dataclasses import replace
+
+from ..core.pair_facts import PairFacts
+from ..core.records import Picture, Verdict
+from ..evidence.shared_region import find_shared_region
+from ..networks.checks import Sharing, region_check
+from ..networks.weights import Weights, load_into
+from ..registration.pair_view import PairView
+from ..runtime.subprocesses import Caller
+
+_FEWEST_INLIERS = 4
+# A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
+_SURE_COPY = 0.98
+_PLAIN_COPY = 0.7
+
+
+class RegionCheck:
+    def __init__(self, weights: Weights, in_subprocess: Caller) -> None:
+        self._in_subprocess, self._network = in_subprocess, region_check()
+        load_into(self._network, weights.trained("regions"))
+
+    def apply(self, verdict: Verdict, view: PairView, a: Picture, b: Picture) -> tuple[Verdict, PairView]:
+        """Parts are left alone. What their pages and frames have in common is mostly their design."""
+        is_plain_copy = verdict.derivative >= _SURE_COPY and view.agreement > _PLAIN_COPY
+        if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or a.is_part or b.is_part:
+            return verdict, view
+        region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints)
+        if region is None:
+            return verdict, view
+
+        chances, alignment = self._network.chances(region.evidence), tuple(region.alignment.ravel().tolist())
+        from_coarser, from_finer = chances[Sharing.FROM_COARSER], chances[Sharing.FROM_FINER]
+        if from_coarser + from_finer > 0.5:
+            a_is_donor = (from_coarser > from_finer) != region.is_swapped
+            facts = PairFacts(
+                cut_out=from_coarser + from_finer, a_is_donor=a_is_donor, shared_regions=region.boxes
+            )
+            return Verdict(verdict.a, verdict.b, 0, 0, alignment=alignment, facts=facts), view
+        verdict = replace(verdict, facts=PairFacts(shared_regions=region.boxes))
+        if (edited := chances[Sharing.EDITED]) > max(verdict.derivative, verdict.same_scene, 0.5):
+            verdict = replace(
+                verdict,
+                derivative=edited,
+                same_scene=min(verdict.same_scene, 1 - edited),
+                alignment=alignment,
+            )
+            return verdict, replace(
+                view, alignment=region.alignment, registration=view.by_keypoints, bends=None
+            )
+        return verdict, view
