@@ -23,11 +23,11 @@ from .encoders import reopen, save_copy, save_original
 from .forms import filled_forms
 from .measured_trees import registered_pairs
 from .photos import Photos, load_master, load_photo
-from .recipes import EVERYDAY, Recipe, apply_recipe, disguise
+from .recipes import DISGUISES, EVERYDAY, Recipe, apply_recipe, disguise
 from .run import Run
 from .shoots import shoot
 
-SHOOTS, TREES, FORMS = 1000, 1100, 600
+SHOOTS, REFOCUSED, TREES, WORN_COPIES, FORMS = 1000, 450, 1100, 1500, 600
 STEPS = 2500
 _BATCH = 512
 _JITTER = 0.1  # of each measure's spread; it stands in for the cameras and editors that we do not simulate
@@ -35,6 +35,12 @@ _PAIRS_OF_A_TREE = 5
 # Among the pairs that ST-CCNN takes for copies. A pair that shows nothing either way gets these odds.
 _SHARE_OF_SHOTS, _SHARE_OF_FORMS = 0.07, 0.15
 _MARKS: Recipe = {**EVERYDAY, edits.caption: 14, edits.watermark: 14, edits.sticker: 3}
+
+_WEAR: Recipe = {
+    **DISGUISES,
+    **{edits.blur: 25, edits.downscale: 20, edits.grain: 8, edits.tone: 14, edits.gamma: 8},
+    **{edits.straighten: 14, edits.rotate: 12, edits.perspective: 10},
+}
 
 Captures = list[list[bytes]]  # the files in one list are copies of each other
 Maker = Callable[[Photos, Generator], Captures]
@@ -53,6 +59,11 @@ def _with_copies(originals: Sequence[bytes], rng: Generator, copies: int, recipe
 def _a_shoot(photos: Photos, rng: Generator) -> Captures:
     photo, passer_by = (load_master(pick(rng, photos.all), rng) for _ in range(2))
     return _with_copies(shoot(photo, passer_by, rng), rng, 2, EVERYDAY)
+
+
+def _a_refocused_shoot(photos: Photos, rng: Generator) -> Captures:
+    photo, passer_by = (load_photo(pick(rng, photos.all)) for _ in range(2))
+    return _with_copies(shoot(photo, passer_by, rng, refocused=True), rng, 1, EVERYDAY)
 
 
 def _a_tree(photos: Photos, rng: Generator) -> Captures:
@@ -78,6 +89,14 @@ def _a_tree(photos: Photos, rng: Generator) -> Captures:
         archival.any_tree_of_a_scan: 4,
     }
     return [pick(rng, list(kinds), list(kinds.values()))(photos, rng).files]
+
+
+def _a_worn_copy(photos: Photos, rng: Generator) -> Captures:
+    """Little of its original's noise is left, so it is the copy most easily taken for a second shot."""
+    path = pick(rng, photos.all)
+    original = save_original(load_photo(path) if rng.random() < 0.5 else load_master(path, rng), rng)
+    worn = apply_recipe(reopen(original), rng, _WEAR, int(rng.integers(1, 5)))
+    return [[original, save_copy(worn.image, rng, worst=25)]]
 
 
 def _documents(photos: Photos, rng: Generator) -> Captures:
@@ -163,7 +182,13 @@ def _train(run: Run, name: str, network: Check, counts: dict[Maker, int], share:
 
 def train_shots(run: Run) -> dict[str, float]:
     torch.manual_seed(run.seed)
-    return _train(run, "capture", capture_check(), {_a_shoot: SHOOTS, _a_tree: TREES}, _SHARE_OF_SHOTS)
+    return _train(
+        run,
+        "capture",
+        capture_check(),
+        {_a_shoot: SHOOTS, _a_refocused_shoot: REFOCUSED, _a_tree: TREES, _a_worn_copy: WORN_COPIES},
+        _SHARE_OF_SHOTS,
+    )
 
 
 def train_ink(run: Run) -> dict[str, float]:

@@ -43,8 +43,11 @@ class Camera:
         )
 
 
-def shoot(photo: Image.Image, passer_by: Image.Image, rng: Generator) -> list[bytes]:
-    """Two frames. Often little but the noise tells them apart, so that a network cannot rely on the rest."""
+def shoot(photo: Image.Image, passer_by: Image.Image, rng: Generator, refocused: bool = False) -> list[bytes]:
+    """Two frames. Often little but the noise tells them apart, so that a network cannot rely on the rest.
+
+    If `refocused`, the first is sharp and the second is not, as if it were a blurred copy.
+    """
     photo = effects.denoise(photo, rng) if rng.random() < 0.5 else photo
     # At its own resolution, a camera's file is softer than a reduced photograph.
     factor = np.clip(pick(rng, [1, rng.uniform(1, 2.2)]), *np.divide(_SCENE_SIDES, max(photo.size)))
@@ -60,7 +63,9 @@ def shoot(photo: Image.Image, passer_by: Image.Image, rng: Generator) -> list[by
     is_fixed = cameras[0] is cameras[1] and rng.random() < 0.25
     changes = {name for name, chance in _CHANGES.items() if rng.random() < chance}
     files = []
-    for one in cameras:
+    for number, one in enumerate(cameras):
+        if refocused:
+            changes = changes | {"focus"} if number else changes - {"focus"}
         seen = _as_it_stands(scene, other, depth, changes, rng)
         frame = _record(_framed(seen, depth, one, rng, 0 if is_fixed else 1), one, changes, rng)
         frame = frame.convert("L").convert("RGB") if is_grey else frame

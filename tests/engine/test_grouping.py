@@ -40,7 +40,7 @@ def test_order_does_not_matter_and_nothing_is_lost(chances, random):
 
 def test_many_copies_do_not_crowd_out_a_distant_relative():
     neighbours = {f"copy{number}": 0.99 for number in range(100)} | {"crop": 0.4}
-    shortlist, examined = Shortlist("a", neighbours), []
+    shortlist, examined = Shortlist("a", neighbours, {}), []
     while pairs := shortlist.next_pairs():
         examined += pairs
         for _ in pairs:
@@ -50,7 +50,7 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
 
 
 def test_only_the_closest_neighbour_is_worth_more_effort():
-    pairs = Shortlist("b", {"b": 1.0, "a": 0.7, "c": 0.8, "d": 0.6}).next_pairs()
+    pairs = Shortlist("b", {"b": 1.0, "a": 0.7, "c": 0.8, "d": 0.6}, {}).next_pairs()
     assert [pair for pair, candidate in pairs.items() if candidate.is_nearest] == [("b", "c")]
 
 

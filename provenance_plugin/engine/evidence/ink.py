@@ -13,8 +13,9 @@ _LONGEST_SIDE = 1200  # Small print on an A4 page is still legible at this size.
 _CELL = 14  # about a letter or two
 # A document is mostly paper of one brightness, once strokes are closed over, and has some strokes.
 _PAPER_LEVELS = 28
-_LEAST_PAPER = 0.6
-_LEAST_BARE_PAPER = 0.5  # A fine texture closes to one brightness too, but little of it is that bright.
+_LEAST_PAPER = 0.8
+_BARE_LEVELS = 8
+_LEAST_BARE = 0.45  # A fine texture closes to one brightness too, but little of it is that bright.
 _STROKE_LEVELS = 25
 _LEAST_STROKES = 0.004
 _INKED = 0.03  # a cell's mean darkness, where 1 is the page's full ink
@@ -24,10 +25,12 @@ def is_document(overview: Image.Image) -> bool:
     grey = _ink_on_paper(np.asarray(overview.convert("L")))
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     is_paper = cv2.absdiff(paper, np.full_like(paper, np.median(paper[::4, ::4]))) < _PAPER_LEVELS
-    strokes = is_paper & (paper - grey > _STROKE_LEVELS)
-    paper_share, stroke_share = is_paper.mean(), strokes.mean()
-    has_paper = paper_share > _LEAST_PAPER and paper_share - stroke_share > _LEAST_BARE_PAPER
-    return bool(has_paper and stroke_share > _LEAST_STROKES)
+    bare, strokes = (
+        is_paper & where for where in (paper - grey < _BARE_LEVELS, paper - grey > _STROKE_LEVELS)
+    )
+    return bool(
+        is_paper.mean() > _LEAST_PAPER and bare.mean() > _LEAST_BARE and strokes.mean() > _LEAST_STROKES
+    )
 
 
 def draw_pages(coarse: Image.Image, fine: Image.Image, alignment: np.ndarray) -> tuple[np.ndarray, ...]:

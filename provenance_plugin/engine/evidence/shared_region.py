@@ -17,6 +17,7 @@ from ..media.preview import open_preview
 from ..registration.keypoints import Registration
 from ..registration.optical_flow import track
 from .canvas import is_finer
+from .particular import peak_to_sidelobe
 
 REGION_WIDTH = 83
 _CANVAS_SIDE = 320
@@ -25,6 +26,11 @@ _AGREES = 0.7  # local correlation; by chance it is reached in specks, which are
 _DIFFERS = 0.35
 _TEXTURED = 1.5  # squared grey levels in the band
 _SMALLEST = 0.004  # of the canvas
+_FLAT = 0.8  # grey levels to a pixel
+_HARD_EDGE = 30  # Mist and sky are flat too, but have no such edges.
+# More than nineteen in twenty simulated cut-outs have less than these.
+_MOST_FLAT = 0.2
+_WIDEST_SLOPES = 60  # the ratio of the steep slopes to the gentle ones
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class SharedRegion:
     is_swapped: bool  # the coarser picture is the second of the pair
     alignment: np.ndarray  # from the first of the pair to the second
     boxes: tuple[tuple[float, ...], ...]  # around the region, in the first and in the second
+    peak: float  # its `peak_to_sidelobe`
+    is_graphic: bool  # it has flat fills with sharp edges, as lettering and logos do
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,8 @@ def find_shared_region(a: bytes, b: bytes, registration: Registration) -> Shared
         is_swapped,
         inverse(alignment) if is_swapped else alignment,
         boxes[::-1] if is_swapped else boxes,
+        peak_to_sidelobe(coarse.convert("L"), fine.convert("L"), alignment, boxes[0]),
+        _is_graphic(fixed, region) or _is_graphic(moving, region),
     )
 
 
@@ -176,7 +186,7 @@ def _shape(part: np.ndarray, valid: np.ndarray) -> list[float]:
 def _appearance(picture: np.ndarray, region: np.ndarray, valid: np.ndarray) -> list[float]:
     """Graphics have few colours, flat fills and straight edges. A pasted part has a seam around it."""
     core, grey = _core(region), _grey(picture).astype(np.float32)
-    across, down = cv2.Sobel(grey, -1, 1, 0, scale=1 / 8), cv2.Sobel(grey, -1, 0, 1, scale=1 / 8)
+    across, down = _gradient(picture)
     slopes = np.hypot(across, down)
     colours = np.sort(np.bincount((picture[core] // 24).astype(int) @ (121, 11, 1)))[::-1] / core.sum()
     levels = np.bincount(grey[core].astype(int) // 8) / core.sum() + 1e-6
@@ -194,7 +204,7 @@ def _appearance(picture: np.ndarray, region: np.ndarray, valid: np.ndarray) -> l
         colours[:3].sum(),
         np.log((colours > 0.004).sum()),
         -(levels * np.log(levels)).sum(),
-        (slopes[core] < 0.8).mean(),
+        (slopes[core] < _FLAT).mean(),
         *np.log(np.quantile(slopes[core], (0.2, 0.5, 0.95)) + 0.1),
         abs(turns.sum()) / (slopes[core].sum() + 1),
         abs((turns**2 / (slopes[core] + 1e-3)).sum()) / (slopes[core].sum() + 1),
@@ -202,9 +212,21 @@ def _appearance(picture: np.ndarray, region: np.ndarray, valid: np.ndarray) -> l
         ((grey[core] < 12) | (grey[core] > 243)).mean(),
         *(np.log(slopes[where].mean() + 0.1) if where.any() else 0 for where in (seam, outside)),
         np.log(np.quantile(slopes[seam], 0.95) + 0.1) if seam.any() else 0,
-        (slopes[outside] < 0.8).mean() if outside.any() else 0,
+        (slopes[outside] < _FLAT).mean() if outside.any() else 0,
         np.log1p(step),
     ]
+
+
+def _is_graphic(picture: np.ndarray, region: np.ndarray) -> bool:
+    slopes = np.hypot(*_gradient(picture))[_core(region)]
+    gentle, steep = np.quantile(slopes, (0.2, 0.95)) + 0.1
+    has_fills = (slopes < _FLAT).mean() > _MOST_FLAT or steep > _WIDEST_SLOPES * gentle
+    return bool(has_fills and steep > _HARD_EDGE)
+
+
+def _gradient(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    grey = _grey(picture).astype(np.float32)
+    return cv2.Sobel(grey, -1, 1, 0, scale=1 / 8), cv2.Sobel(grey, -1, 0, 1, scale=1 / 8)
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:

@@ -31,6 +31,12 @@ def uses_of_cut_outs(
             elif verdict.derivative > 0.5:
                 partial_copies[own].append(Component(other, box, verdict.derivative))
 
+    # Each picture with its plain copies and other shots. Two that have one in common are versions themselves.
+    circles = {digest: {digest} for digest in pictures}
+    for verdict in verdicts:
+        if verdict.related and not verdict.facts.shared_regions:
+            circles[verdict.a].add(verdict.b)
+            circles[verdict.b].add(verdict.a)
     related = {(verdict.a, verdict.b) for verdict in verdicts if verdict.related}
     for composite, parts in partial_copies.items():
         # A large cut-out that stayed in its place passes for a copy, and would join its donor to the host.
@@ -38,6 +44,7 @@ def uses_of_cut_outs(
             part.donor: part
             for part, host in permutations(parts, 2)
             if _area(part) < _INSIDE * _area(host) and pair_of(part.donor, host.donor) not in related
+            if circles[part.donor].isdisjoint(circles[host.donor])
             if vector_of(pictures[part.donor]) @ vector_of(pictures[host.donor]) < _ALIKE
         }
         if donors:

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..core.geometry import area, inverse
+from ..core.overlaps import overlap
 from ..core.records import (
     JOINS_A_FAMILY,
     JOINS_A_TREE,
@@ -31,6 +33,14 @@ _PER_DOUBLING = 3.0
 _MOST_AGAINST = 3.0  # a probability of 0.05: one wrong rejection must not keep a copy out of its tree
 _AGAINST_IF_UNRELATED = 0.5  # between two copies, "unrelated" usually means only that registration failed
 _AGAINST_IF_OTHER_INK = 5.0  # enough that a blank form cannot join two fillings of it
+# Cousins lose their shared noise on the way, and must not outvote a parent and child who plainly have it.
+_PROVEN = 0.9999
+_FOR_IF_PROVEN = 2 * MOST_FOR
+# Between the copies of two shots, every pair repeats one doubt, which must not add up to a certainty.
+_SHARE_IF_UNCLEAR = 0.3
+# Shots from one spot share most of their frames. A crop with no surer relative is more likely a worn copy.
+_FOR_IF_REFRAMED = 2.0
+_ONE_FRAMING = 0.9  # of each frame
 # Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
 _DECIDED = 1e12
@@ -66,9 +76,20 @@ def by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest,
 def group_into_trees(
     digests: Iterable[Digest], verdicts: Sequence[Verdict], bonds: Sequence[Link] = ()
 ) -> list[Group]:
+    sure = (v for v in verdicts if v.derivative >= JOINS_A_TREE and not v.facts.capture_unclear)
+    with_a_copy = {end for verdict in sure for end in (verdict.a, verdict.b)}
+
     def weight(verdict: Verdict) -> float:
+        if verdict.facts.capture_unclear:
+            odds, placed = log_odds(verdict.derivative), {verdict.a, verdict.b} & with_a_copy
+            if len(placed) == 2 and odds > 0:
+                return _SHARE_IF_UNCLEAR * odds
+            if not placed and odds > 0 and _is_reframed(verdict):
+                return odds + _FOR_IF_REFRAMED
+        if verdict.evidence and verdict.derivative > _PROVEN:
+            return _FOR_IF_PROVEN
         if verdict.facts.different_ink:
-            return -_AGAINST_IF_OTHER_INK
+            return max(log_odds(verdict.derivative), -_AGAINST_IF_OTHER_INK)
         return max(
             log_odds(verdict.derivative), -_MOST_AGAINST if verdict.related else -_AGAINST_IF_UNRELATED
         )
@@ -81,6 +102,11 @@ def group_into_trees(
         if a in tree_of and tree_of[a] is tree_of.get(b):
             inside[tree_of[a][0]].append((a, b, odds))
     return sorted(part for tree in merged for part in _split(tree, inside[tree[0]]))
+
+
+def _is_reframed(verdict: Verdict) -> bool:
+    alignment = np.reshape(verdict.alignment, (3, 3))
+    return min(area(overlap(way)) for way in (alignment, inverse(alignment))) < _ONE_FRAMING
 
 
 def _split(tree: Group, links: Sequence[Link]) -> list[Group]:

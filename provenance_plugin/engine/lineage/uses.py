@@ -140,7 +140,14 @@ def _parts_only(sightings: Sequence[_Sighting], whole_copies: set[Pair]) -> list
     def is_version(one: _Sighting) -> bool:
         return one.files in whole_copies and _share_of_host(one) >= _FILLS_MOST
 
-    others = [one for one in sightings if not is_version(one)]
+    versions = {one.donor.digest for one in sightings if is_version(one)}
+    # A small crop of a version lies in it, and not beside it.
+    others = [
+        one
+        for one in sightings
+        if not is_version(one)
+        and not any(pair_of(one.donor.digest, other) in whole_copies for other in versions)
+    ]
     return list(sightings) if any(one.shown >= _SHOWN for one in others) else others
 
 

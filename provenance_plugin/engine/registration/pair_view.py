@@ -53,6 +53,7 @@ class RegistrationCandidates:
     outline_correlation: float
     edge_correlation: float
     similarity: float
+    only_in_part: bool = False  # their coarse shapes disagree, so they can share no more than a part
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class PairView:
     registration: Registration  # that it started from
     rigid_share: float  # of the tracked patches, those that the homography follows
     by_keypoints: Registration  # the one with most inliers, which may hold for only a part
+    only_in_part: bool
     bends: tuple[Bend, Bend] | None = None  # if a lens correction lies between the two
 
     @property
@@ -190,6 +192,7 @@ def _view(
         registration,
         float((errors < 0.4).sum() / max(len(errors), 1)),
         max(proposed.registrations, key=lambda found: found.inliers),
+        proposed.only_in_part,
     )
 
 

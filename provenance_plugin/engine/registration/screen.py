@@ -16,7 +16,8 @@ TONES = 9
 _COARSE = 32
 _LEVELS = 64
 _RANKS = np.linspace(0.1 * (THUMBNAIL_SIDE // 2) ** 2, 0.9 * (THUMBNAIL_SIDE // 2) ** 2, TONES).astype(int)
-_STRONG_INLIERS = 5  # So many can come from a cut-out, around which nothing else agrees.
+_STRONG_INLIERS = 20
+_CUT_OUT_INLIERS = 5  # So many can come from a cut-out, around which nothing else agrees.
 _LEAST_AGREEMENT = 0.25
 _LEAST_WITHOUT_KEYPOINTS = 0.35  # an outline is the best of many tries, and so agrees a little by chance
 _CLEAR_OUTLINE = 0.5  # its registration then stands in for the plain framing
@@ -68,7 +69,10 @@ def screened(proposed: RegistrationCandidates, a: Thumbnail, b: Thumbnail) -> Re
         if found.inliers >= _STRONG_INLIERS
         or coarse_agreement(a, b, found) > (_LEAST_AGREEMENT if found.inliers else _LEAST_WITHOUT_KEYPOINTS)
     )
-    return replace(proposed, registrations=kept) if kept else None
+    if kept:
+        return replace(proposed, registrations=kept)
+    in_part = tuple(found for found in proposed.registrations if found.inliers >= _CUT_OUT_INLIERS)
+    return replace(proposed, registrations=in_part, only_in_part=True) if in_part else None
 
 
 def coarse_agreement(a: Thumbnail, b: Thumbnail, registration: Registration) -> float:

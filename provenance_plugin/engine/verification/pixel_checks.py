@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from ..core.library import PictureFile
 from ..core.records import Capture, Verdict
 from ..evidence.examine import Warp, examine, examine_previews
+from ..evidence.particular import TELLING_PEAK
 from ..networks.checks import capture_check, ink_check
 from ..networks.weights import Weights, load_into
 from ..registration.pair_view import PairView
@@ -23,8 +24,6 @@ _SHARED_NOISE = -5.0  # Below this the pixels have decided, and metadata is not 
 _UNCLEAR = -3.5
 _OTHER_EXPOSURE = 3.0  # what metadata adds if it tells of two exposures
 _SAME_EXPOSURE = -2.0  # and if it tells of one
-# On the training photographs, strangers' faces peak at up to 7, and two shots or bands of a scene from 7 up.
-_TELLING_PEAK = 8.5
 _MOST_FOR_A_PEAK = 1.2  # in log-odds; a shared mount peaks too
 _TELLING_INLIERS = 25  # So many keypoints show one scene, also where a wide baseline blunts the peak.
 _ONE_BAND = 0.4  # Brightness agrees better than this within one spectral band.
@@ -95,7 +94,7 @@ class PixelChecks:
 
 
 def _by_peak(verdict: Verdict, view: PairView, peak: float) -> Verdict:
-    weight = min(2 * (peak - _TELLING_PEAK), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
+    weight = min(2 * (peak - TELLING_PEAK), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
     related = verdict.derivative + verdict.same_scene
     weighed = float(expit(logit(min(related, 0.999)) + weight))
     derivative = verdict.derivative * min(1, weighed / related)

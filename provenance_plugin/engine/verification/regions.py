@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..core.pair_facts import PairFacts
 from ..core.records import Picture, Verdict
+from ..evidence.particular import TELLING_PEAK
 from ..evidence.shared_region import find_shared_region
 from ..networks.checks import Sharing, region_check
 from ..networks.weights import Weights, load_into
@@ -14,6 +15,7 @@ _FEWEST_INLIERS = 4
 # A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
 _SURE_COPY = 0.98
 _PLAIN_COPY = 0.7
+_MOSTLY_DIFFERENT = 0.65
 
 
 class RegionCheck:
@@ -22,15 +24,24 @@ class RegionCheck:
         load_into(self._network, weights.trained("regions"))
 
     def apply(self, verdict: Verdict, view: PairView, a: Picture, b: Picture) -> tuple[Verdict, PairView]:
-        """Parts are left alone. What their pages and frames have in common is mostly their design."""
+        """Also gives the view to go on with."""
         is_plain_copy = verdict.derivative >= _SURE_COPY and view.agreement > _PLAIN_COPY
-        if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or a.is_part or b.is_part:
+        has_part = a.is_part or b.is_part
+        if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or (has_part and not verdict.related):
             return verdict, view
         region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints)
         if region is None:
             return verdict, view
 
         chances, alignment = self._network.chances(region.evidence), tuple(region.alignment.ravel().tolist())
+        if region.is_graphic and view.agreement < _MOSTLY_DIFFERENT:  # A large logo can fool ST-CCNN.
+            own = 1 - chances[Sharing.NOTHING_OWN]
+            return replace(
+                verdict, derivative=verdict.derivative * own, same_scene=verdict.same_scene * own
+            ), view
+        # What pages and frames have in common is mostly their design, so they hold no cut-outs.
+        if has_part or region.is_graphic or region.peak < TELLING_PEAK:
+            return verdict, view
         from_coarser, from_finer = chances[Sharing.FROM_COARSER], chances[Sharing.FROM_FINER]
         if from_coarser + from_finer > 0.5:
             a_is_donor = (from_coarser > from_finer) != region.is_swapped

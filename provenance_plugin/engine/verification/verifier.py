@@ -57,7 +57,9 @@ class STCCNNVerifier:
         return list(compress(pairs, self._threads.map(same_pixels, pairs)))
 
     def verify(self, views: Mapping[Pair, PairView], files: PictureCache) -> list[Verdict]:
-        verdicts = self._judge(views, files) if views else []
+        whole = {pair: view for pair, view in views.items() if not view.only_in_part}
+        verdicts = self._judge(whole, files) if whole else []
+        verdicts += [Verdict(*pair, derivative=0, same_scene=0) for pair in views if pair not in whole]
         likely = [v for v in verdicts if is_worth_measuring(v, files[v.a], files[v.b])]
         if len(likely) < core_count():  # Someone may be waiting for a search, so each file gets a core.
             list(self._threads.map(self._full.read, (files[end] for v in likely for end in (v.a, v.b))))
