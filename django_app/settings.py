@@ -6,6 +6,7 @@ from pathlib import Path
 import dj_database_url
 from django.conf import global_settings
 
+from .folders import folder_sources
 from .secrets import kept_secret
 
 DATA_DIR = Path(os.environ.get("DATA_DIR", Path(__file__).parents[1] / "var")).resolve()
@@ -32,6 +33,7 @@ INSTALLED_APPS = [
 ]
 PROVENANCE = {
     "SOURCES": ["library.Picture.file"],
+    "FOLDERS": folder_sources(DATA_DIR),
     "TRUNK_DIR": os.environ.get("TRUNK_DIR"),
     "GPU_QUEUE": os.environ.get("GPU_QUEUE"),
 }

@@ -17,9 +17,11 @@ from .engine.core.errors import MissingWeights
 from .engine.core.records import MethodName
 from .models import Asset
 from .queue.dispatch import has_broker
-from .sources import BadSource, FieldSource, field_sources
+from .sources import ENTRY_KINDS, BadSource, FieldSource, entry_sources, field_sources, storage_roots
+from .sources.folders import FolderSource
 
 _EXAMPLE = 'Write PROVENANCE = {"SOURCES": ["gallery.Photo.image"]}.'
+_ENTRY_EXAMPLE = 'Give each a name and its options, as in {"scans": {"PATH": "/mnt/scans"}}.'
 _SHORTEST_KEY_BYTES = 24  # as Standard Webhooks asks
 _HOSTS_WITH_OWN_RULES = {"wagtail.images": ("wagtail", "AbstractImage"), "filer": ("filer", "File")}
 
@@ -32,6 +34,7 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
     return list(_shapes(given_settings())) or [
         *_options(setting),
         *_sources(),
+        *_entry_sources(),
         *_notifications(),
         *_database(),
     ]
@@ -47,6 +50,9 @@ def _shapes(values: dict[str, Any]) -> Iterator[CheckMessage]:
                 "Put even a single one in [ ].",
                 id="provenance.E001",
             )
+    for key in (kind.setting for kind in ENTRY_KINDS):
+        if not isinstance(values[key], dict):
+            yield Error(f"PROVENANCE[{key!r}] must be a dict.", _ENTRY_EXAMPLE, id="provenance.E001")
     for key in ("LEASE_SECONDS", "TIME_LIMIT_SECONDS", "DIGEST_MINUTES"):
         if not isinstance(values[key], int | float) or values[key] <= 0:
             yield Error(
@@ -90,9 +96,9 @@ def _sources() -> Iterator[CheckMessage]:
         except BadSource as error:
             yield Error(f"In PROVENANCE['SOURCES'], {error}", _EXAMPLE, id="provenance.E003")
     tracked = field_sources().values()
-    if not tracked and not config().sources:
+    if not (tracked or config().sources or any(given_settings()[kind.setting] for kind in ENTRY_KINDS)):
         yield checks.Warning(
-            "PROVENANCE names no file field, so nothing is analysed.", _EXAMPLE, id="provenance.W001"
+            "PROVENANCE names no source, so nothing is analysed.", _EXAMPLE, id="provenance.W001"
         )
     for (model, name), count in Counter(
         (source.field.model, source.field.name) for source in tracked
@@ -114,6 +120,27 @@ def _sources() -> Iterator[CheckMessage]:
                     f"Remove it from there, and add 'provenance_plugin.contrib.{contrib}' to INSTALLED_APPS.",
                     id="provenance.E006",
                 )
+
+
+def _entry_sources() -> Iterator[CheckMessage]:
+    for kind in ENTRY_KINDS:
+        for name, options in given_settings()[kind.setting].items():
+            try:
+                kind(name, options)
+            except BadSource as error:
+                yield Error(f"In PROVENANCE[{kind.setting!r}][{name!r}], {error}", id="provenance.E011")
+    folders = [source for source in entry_sources().values() if isinstance(source, FolderSource)]
+    roots = storage_roots() if folders else {}
+    for folder in folders:
+        if others := [
+            label for label in roots if label != folder.label and roots[label] == roots[folder.label]
+        ]:
+            yield Error(
+                f"The folder {folder.name!r} also holds the files of {others[0]}, "
+                "so each would be its own duplicate.",
+                "Give it a PATH or PREFIX of its own.",
+                id="provenance.E012",
+            )
 
 
 def _notifications() -> Iterator[CheckMessage]:

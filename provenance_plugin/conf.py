@@ -15,6 +15,7 @@ from .engine.networks.weights import SHIPPED, Weights
 
 DEFAULTS: dict[str, Any] = {
     "SOURCES": [],
+    "FOLDERS": {},
     "METHOD": "default",
     "WEIGHTS_DIR": SHIPPED,
     "TRUNK_DIR": None,

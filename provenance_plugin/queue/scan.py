@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from operator import methodcaller
 
 from django.core.files.storage import FileSystemStorage
 
 from ..models import MOST_CRASHES, Asset, Content, FlagUpdate, Standing, afresh, exclusively
 from ..models.chunks import change_in_chunks, in_chunks
-from ..sources import FieldSource, field_sources, sources
-from ..sources.files import StoredFile
+from ..sources import Source, library_sources, sources
+from ..sources.files import EntryFile, StoredFile
 
 _REQUESTS_AT_ONCE = 16
 
@@ -45,7 +46,7 @@ def differences() -> Iterator[Difference]:
     for label in untracked:
         yield from (Difference(label, replaced=object_ids) for object_ids in _object_ids(label))
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-        for source in field_sources().values():
+        for source in library_sources().values():
             for rows in in_chunks(source.rows()):
                 yield _compare(source, {str(key): file for key, file in source.files_of(rows)}, threads)
             for object_ids in _object_ids(source.label):
@@ -53,7 +54,9 @@ def differences() -> Iterator[Difference]:
                 yield Difference(source.label, replaced=object_ids - with_files)
 
 
-def _compare(source: FieldSource, files: Mapping[str, StoredFile | None], threads: Executor) -> Difference:
+def _compare(
+    source: Source, files: Mapping[str, StoredFile | EntryFile | None], threads: Executor
+) -> Difference:
     present = {key: file for key, file in files.items() if file}
     known = Asset.objects.filter(source=source.label, object_id__in=present)
     replaced, touched, stamps = set(present), set(), {}
@@ -68,7 +71,7 @@ def _compare(source: FieldSource, files: Mapping[str, StoredFile | None], thread
                 touched.add(key)
     # Threads hide a remote storage's round trips, and would only slow a local one.
     is_local = all(isinstance(file.storage, FileSystemStorage) for file in present.values())
-    now = (map if is_local else threads.map)(StoredFile.stamp, [present[key] for key in stamps])
+    now = (map if is_local else threads.map)(methodcaller("stamp"), [present[key] for key in stamps])
     touched |= {key for key, stamp in zip(stamps, now, strict=True) if stamp != stamps[key]}
     return Difference(source.label, len(files), replaced, touched)
 

@@ -1,4 +1,4 @@
-"""Where pictures come from: the file fields in PROVENANCE["SOURCES"], and those that contrib apps add."""
+"""Where pictures come from: file fields, and the sources that need no model."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,31 +7,41 @@ from functools import cache
 from typing import Any
 
 from django.apps import apps
+from django.core.files.storage import Storage
 from django.core.signals import setting_changed
 from django.db.models import Model
 from django.db.models.fields.files import FieldFile
 from django.dispatch import receiver
 
-from ..conf import config
+from ..conf import config, given_settings
 from ..models import Asset
-from .base import Source
+from .base import BadSource, Source
+from .entries import EntrySource
 from .exhibits import EXHIBITS
-from .fields import BadSource, FieldSource
+from .fields import FieldSource
 from .files import Located
+from .folders import FolderSource, root_of
 
 __all__ = [
+    "ENTRY_KINDS",
     "EXHIBITS",
     "BadSource",
+    "EntrySource",
     "FieldSource",
     "Located",
     "Source",
     "asset_of",
     "by_source",
+    "entry_sources",
     "field_sources",
+    "library_sources",
     "locate",
     "sources",
     "sources_of",
+    "storage_roots",
 ]
+
+ENTRY_KINDS: tuple[type[EntrySource], ...] = (FolderSource,)
 
 
 @cache
@@ -45,8 +55,32 @@ def field_sources() -> dict[str, FieldSource]:
     return {source.label: source for source in found}
 
 
+@cache
+def entry_sources() -> dict[str, EntrySource]:
+    """By label. As with fields, mistakes are left to the system checks."""
+    found = []
+    for kind in ENTRY_KINDS:
+        named = given_settings()[kind.setting]
+        for name, options in named.items() if isinstance(named, dict) else ():
+            with suppress(BadSource):
+                found.append(kind(name, options))
+    return {source.label: source for source in found}
+
+
+def library_sources() -> dict[str, FieldSource | EntrySource]:
+    return {**field_sources(), **entry_sources()}
+
+
 def sources() -> dict[str, Source]:
-    return {**field_sources(), EXHIBITS.label: EXHIBITS}
+    return {**library_sources(), EXHIBITS.label: EXHIBITS}
+
+
+def storage_roots() -> dict[str, tuple[Storage | None, str]]:
+    """Where each source's files lie, as `root_of` gives it."""
+    roots = {label: root_of(source.field.storage) for label, source in field_sources().items()}
+    return roots | {
+        label: root_of(source.storage, source.prefix) for label, source in entry_sources().items()
+    }
 
 
 def sources_of(model: type[Model]) -> list[FieldSource]:
@@ -88,3 +122,4 @@ def locate(assets: Iterable[Asset]) -> dict[int, Located | None]:
 def _forget_sources(setting: str, **kwargs: Any) -> None:
     if setting in ("PROVENANCE", "INSTALLED_APPS"):
         field_sources.cache_clear()
+        entry_sources.cache_clear()

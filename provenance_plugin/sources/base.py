@@ -9,6 +9,10 @@ from django.http import HttpRequest
 from .files import Located
 
 
+class BadSource(ValueError):
+    """The settings describe a source wrongly."""
+
+
 class Shown(NamedTuple):
     """A row that someone may see."""
 
@@ -18,7 +22,7 @@ class Shown(NamedTuple):
 
 
 class Source(ABC):
-    """A model whose rows each hold a file. We only ever read from it."""
+    """Rows that each hold a file. We only ever read a host's rows and files."""
 
     model: type[Model]
     label: str
@@ -32,9 +36,12 @@ class Source(ABC):
         # The primary database, since a lagging replica would make a new row look deleted.
         return self.model._base_manager.using(router.db_for_write(self.model))
 
+    def rows_among(self, object_ids: Collection[str]) -> "QuerySet[Any]":
+        return self.rows().filter(pk__in=list(object_ids))
+
     def locate(self, object_ids: Collection[str]) -> dict[str, Located | None]:
         """Leaves out rows that are gone, and gives None for those with no file."""
-        return {str(key): file for key, file in self.files_of(self.rows().filter(pk__in=list(object_ids)))}
+        return {str(key): file for key, file in self.files_of(self.rows_among(object_ids))}
 
     @abstractmethod
     def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, Located | None]]:

@@ -24,7 +24,7 @@ class ExhibitSource(Source):
 
     def shown_to(self, request: HttpRequest, object_ids: Collection[str]) -> Iterator[Shown]:
         if request.user.has_perm(DECIDE):
-            for key, name in self.rows().filter(pk__in=list(object_ids)).values_list("pk", "name"):
+            for key, name in self.rows_among(object_ids).values_list("pk", "name"):
                 yield Shown(str(key), _("%(name)s (not in the library)") % {"name": name}, "")
 
 

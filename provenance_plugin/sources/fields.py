@@ -9,12 +9,8 @@ from django.db import models
 from django.http import HttpRequest
 
 from .admin_rules import rows_shown_to
-from .base import Shown, Source
+from .base import BadSource, Shown, Source
 from .files import StoredFile
-
-
-class BadSource(ValueError):
-    pass
 
 
 class FieldSource(Source):

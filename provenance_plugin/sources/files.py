@@ -90,7 +90,31 @@ class KeptFile:
         return True
 
 
-Located = StoredFile | KeptFile
+@dataclass(frozen=True)
+class EntryFile:
+    """A stored file whose name for users is not its name in the storage."""
+
+    stored: StoredFile
+    name: str
+    digest: str  # Empty unless the file is a copy that we made.
+
+    @property
+    def storage(self) -> Storage:
+        return self.stored.storage
+
+    def open(self) -> BinaryIO:
+        return self.stored.open()
+
+    def stamp(self) -> str:
+        """A copy can be replaced by one of the same length within a tick of the storage's clock."""
+        stamp = self.stored.stamp()
+        return f"{stamp}#{self.digest[:16]}" if stamp and self.digest else stamp
+
+    def exists(self) -> bool:
+        return self.stored.exists()
+
+
+Located = StoredFile | KeptFile | EntryFile
 
 
 def is_named_as_something_else(name: str) -> bool:

@@ -1,4 +1,5 @@
 import time
+from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -16,7 +17,8 @@ from ...models import Asset, Content, FlagUpdate, Generation
 from ...queue.dispatch import has_broker, wake_workers
 from ...queue.scan import differences, retry_failures
 from ...queue.status import COUNT_LABELS, Health, count_assets
-from ...sources import field_sources
+from ...services.listings import refresh_listings
+from ...sources import entry_sources, library_sources
 from ...worker import start_worker
 from ...worker.background import Background
 
@@ -29,13 +31,21 @@ SOME_FILES_FAILED = 3  # the exit status
 class Command(BaseCommand):
     help = "Finds new, changed and vanished files in every source, and returns when all are analysed."
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--forget-missing",
+            action="store_true",
+            help="take the files of a folder that is empty, or no longer mounted, as deleted",
+        )
+
     def run_from_argv(self, argv: list[str]) -> None:
         tune_process()  # This is not reached through `call_command`, where the process is the host's.
         super().run_from_argv(argv)
 
-    def handle(self, *args: Any, verbosity: int, **options: Any) -> None:
+    def handle(self, *args: Any, verbosity: int, forget_missing: bool, **options: Any) -> None:
         try:
-            rows = sum(source.rows().count() for source in field_sources().values())
+            is_all_listed = self._list(verbosity, forget_missing)
+            rows = sum(source.rows().count() for source in library_sources().values())
             retry_failures()
             with tqdm(desc=_("Checking"), total=rows, unit=_("file"), disable=not verbosity) as bar:
                 for difference in differences():
@@ -60,6 +70,18 @@ class Command(BaseCommand):
                 _("Some files are missing or could not be analysed; provenance_status gives the reasons."),
                 returncode=SOME_FILES_FAILED,
             )
+        if not is_all_listed:
+            raise CommandError(_("Some sources could not be read in full."), returncode=SOME_FILES_FAILED)
+
+    def _list(self, verbosity: int, forget_missing: bool) -> bool:
+        """False if anything went wrong."""
+        is_whole = True
+        with tqdm(desc=_("Listing"), unit=_("file"), disable=not (verbosity and entry_sources())) as bar:
+            for problem in refresh_listings(bar.update, forget_missing=forget_missing):
+                is_whole = False
+                bar.clear()
+                self.stderr.write(problem)
+        return is_whole
 
     def _wait_for_analysis(self, verbosity: int) -> None:
         if not (has_broker() or _steps_left() or _has_other_work()):

@@ -28,7 +28,7 @@ class Command(BaseCommand):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--photos", type=Path, help="a folder to import instead of the demo")
+        parser.add_argument("--photos", type=Path, help="a folder to index in place, instead of the demo")
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, photos: Path | None, port: int, **options: Any) -> None:
@@ -46,7 +46,10 @@ class Command(BaseCommand):
                 f"Port {port} cannot be used ({error.strerror}). Try: make run PORT={port + 1}"
             ) from error
         call_command("migrate", verbosity=0)
-        call_command("import_pictures", *([photos] if photos else []))
+        if photos:
+            call_command("index_folder", photos)
+        elif not settings.PROVENANCE["FOLDERS"]:
+            call_command("import_pictures")
         with (
             suppress(KeyboardInterrupt),
             _running("-m", "workers") if settings.CELERY_BROKER_URL else nullcontext(),
