@@ -16,6 +16,7 @@ from .engine.networks.weights import SHIPPED, Weights
 DEFAULTS: dict[str, Any] = {
     "SOURCES": [],
     "FOLDERS": {},
+    "INBOXES": {},
     "METHOD": "default",
     "WEIGHTS_DIR": SHIPPED,
     "TRUNK_DIR": None,

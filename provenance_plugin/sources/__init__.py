@@ -21,6 +21,7 @@ from .exhibits import EXHIBITS
 from .fields import FieldSource
 from .files import Located
 from .folders import FolderSource, root_of
+from .inboxes import InboxSource
 
 __all__ = [
     "ENTRY_KINDS",
@@ -41,7 +42,7 @@ __all__ = [
     "storage_roots",
 ]
 
-ENTRY_KINDS: tuple[type[EntrySource], ...] = (FolderSource,)
+ENTRY_KINDS: tuple[type[EntrySource], ...] = (FolderSource, InboxSource)
 
 
 @cache

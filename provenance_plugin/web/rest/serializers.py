@@ -3,7 +3,9 @@
 from datetime import date
 from typing import Any
 
+from django.core.validators import RegexValidator
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as fields
@@ -51,7 +53,7 @@ class LicenceSerializer(Serializer[Any]):
 
 class AssetSerializer(Serializer[Any]):
     id = fields.IntegerField()
-    source = fields.CharField(help_text="app.Model.file_field")  # type: ignore[assignment]
+    source = fields.CharField(help_text="app.Model.file_field, or provenance_plugin.KIND.NAME")  # type: ignore[assignment]
     object_id = fields.CharField()
     name = fields.CharField(help_text="The file's name in its storage.")
     standing = fields.ChoiceField(Standing.choices, source="shown_standing")
@@ -110,6 +112,16 @@ class _UploadField(fields.FileField):
 
 class PictureSerializer(Serializer[Any]):
     picture = _UploadField()
+
+
+class InboxFileSerializer(Serializer[Any]):
+    file = _UploadField()
+    title = _text(max_length=1000, help_text="The file's name is shown if there is none.")
+    url = _text(
+        max_length=2000,
+        validators=[RegexValidator(r"\Ahttps?://\S+\Z", gettext_lazy("Give an http or https address."))],
+        help_text="Its page in your system. It is linked to, and never fetched.",
+    )
 
 
 class CorrectionSerializer(Serializer[Any]):

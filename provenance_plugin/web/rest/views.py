@@ -4,27 +4,35 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ... import api
 from ...engine.core.records import CorrectionKind
+from ...engine.media.limits import check_length
 from ...models import Asset, Case, Correction, Family, Flag, Preview
 from ...permissions import CORRECT, DECIDE
+from ...queue.dispatch import wake_workers
 from ...services import corrections
 from ...services.cases import lifecycle, review
 from ...services.cases.history import history_of, without_hidden_notes
 from ...services.cases.queue import flags_in
 from ...services.cases.visibility import visible_cases, visible_flags
+from ...services.entries import keep_copy, remove_entries
 from ...services.families import visible_families
 from ...services.relatives import lineage_of_asset
 from ...services.uses import uses_in, uses_of
 from ...services.visibility import AssetVisibility
-from ...sources import EXHIBITS
+from ...sources import EXHIBITS, entry_sources
+from ...sources.entries import LONGEST_OBJECT_ID, as_text
+from ...sources.inboxes import InboxSource
 from ..pagination import one_or_404
 from . import serializers as shapes
 from .base import Endpoint, documented, paged, valid
+from .parsers import check_text
 
 
 def _visible_assets(assets: Sequence[Asset], visibility: AssetVisibility) -> dict[int, Asset]:
@@ -62,6 +70,43 @@ class Assets(Endpoint):
         """At most 512 px long."""
         content_id = one_or_404(self.visibility.by_id([pk])).asset.content_id
         return HttpResponse(bytes(get_object_or_404(Preview, pk=content_id or 0).jpeg), "image/jpeg")
+
+    @documented(
+        request={"multipart/form-data": shapes.InboxFileSerializer},
+        responses={200: shapes.AssetSerializer, 201: shapes.AssetSerializer},
+    )
+    @action(detail=False, methods=["put"], url_path="inbox/<str:inbox>/<path:object_id>")
+    def inbox(self, request: Request, inbox: str, object_id: str) -> Response:
+        """Adds a file under your own id, or replaces the one that has it. It is analysed afterwards."""
+        source = self._writable_inbox(inbox, object_id)
+        given = valid(shapes.InboxFileSerializer, request.data)
+        file = given.pop("file")
+        check_length(file.size)
+        is_new = keep_copy(source, object_id, file, urgent=True, name=as_text(file.name), **given)
+        wake_workers()
+        asset = get_object_or_404(Asset, source=source.label, object_id=object_id)
+        return Response(shapes.AssetSerializer(asset).data, 201 if is_new else 200)
+
+    @documented(responses={204: None})
+    @inbox.mapping.delete
+    def remove_from_inbox(self, request: Request, inbox: str, object_id: str) -> Response:
+        """Removes the asset that has your id, and our copy of its file."""
+        source = self._writable_inbox(inbox, object_id)
+        remove_entries(source, [get_object_or_404(source.rows_among([object_id]))], urgent=True)
+        wake_workers()
+        return Response(status=204)
+
+    def _writable_inbox(self, name: str, object_id: str) -> InboxSource:
+        source = entry_sources().get(InboxSource.label_for(name))
+        if not isinstance(source, InboxSource):
+            raise Http404(_("No such inbox."))
+        if not source.writers.includes(self.request.user):
+            raise PermissionDenied
+        check_text(object_id)
+        if len(object_id) > LONGEST_OBJECT_ID:
+            words = _("An id has at most %(count)d characters.") % {"count": LONGEST_OBJECT_ID}
+            raise ValidationError({"object_id": [words]})
+        return source
 
 
 class Families(Endpoint):

@@ -1,0 +1,96 @@
+import errno
+
+import pytest
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
+from provenance_plugin.models import Asset
+from provenance_plugin.models.entries import Entry
+from tests.pictures import lineage
+
+INBOX = "/api/assets/inbox/omeka/"
+
+
+@pytest.fixture
+def copies(settings, tmp_path, sign_in):
+    """Signs in as the inbox's writer. Gives a function that reads the copies."""
+    inbox = {"PATH": tmp_path / "inbox", "WRITERS": ["user:omeka"], "VIEWERS": ["user:curator"]}
+    settings.PROVENANCE = {"INBOXES": {"omeka": inbox}}
+    sign_in("view_lineage", name="omeka")
+    return lambda: sorted(path.read_bytes() for path in (tmp_path / "inbox").rglob("*") if path.is_file())
+
+
+def put(client, object_id, data=b"bytes", name="a.jpg", **fields):
+    form = encode_multipart(BOUNDARY, {"file": SimpleUploadedFile(name, data), **fields})
+    return client.put(f"{INBOX}{object_id}/", form, MULTIPART_CONTENT)
+
+
+def test_a_program_adds_replaces_and_removes_assets_under_its_own_ids(copies, client, drain):
+    files = lineage()
+    assert (
+        put(client, "item/1", files["master.jpg"], title="<b>Quay", url="https://omeka.test/1").status_code
+        == 201
+    )
+    added = put(client, "2", files["crop.jpg"]).json()
+    assert (added["source"], added["standing"]) == ("provenance_plugin.inbox.omeka", "pending")
+    drain()
+    (parent,) = client.get(f"/api/assets/{added['id']}/").json()["ancestors"]
+    assert parent["object_id"] == "item/1"
+    page = client.get(f"/admin/provenance_plugin/asset/{parent['id']}/").text
+    assert "&lt;b&gt;Quay" in page
+    assert 'href="https://omeka.test/1"' in page
+
+    repeated = put(client, "2", files["crop.jpg"], title="Detail")
+    assert (repeated.status_code, repeated.json()["standing"]) == (200, "derivative")
+    assert put(client, "2", files["cat.jpg"]).json()["id"] == added["id"]
+    drain()
+    assert client.get(f"/api/assets/{added['id']}/").json()["asset"]["standing"] == "alone"
+
+    assert [client.delete(f"{INBOX}item/1/").status_code for _ in range(2)] == [204, 404]
+    assert [asset["object_id"] for asset in client.get("/api/assets/").json()["results"]] == ["2"]
+    drain()
+    assert (Asset.objects.get().object_id, copies()) == ("2", [files["cat.jpg"]])
+
+
+@pytest.mark.parametrize(("name", "seen"), [("curator", 1), ("stranger", 0)])
+def test_only_writers_write_and_only_they_and_viewers_see(copies, client, sign_in, name, seen):
+    put(client, "1")
+    sign_in("view_lineage", "correct_lineage", "decide_flags", name=name, client=(other := Client()))
+    for caller in (other, Client()):
+        assert put(caller, "1", b"other").status_code == caller.delete(f"{INBOX}1/").status_code == 403
+    assert len(other.get("/api/assets/").json()["results"]) == seen
+    assert copies() == [b"bytes"]
+
+
+def test_bad_requests_store_nothing(copies, client):
+    refused = [
+        put(client, "1", b""),
+        put(client, "x" * 256),
+        put(client, "a%00"),
+        put(client, "1", url="javascript:alert(1)"),
+        client.put(f"{INBOX}1/", {"file": "text"}, "application/json"),
+    ]
+    assert {response.status_code for response in refused} == {400}
+    assert client.delete("/api/assets/inbox/other/1/").status_code == 404
+    assert (copies(), Asset.objects.count()) == ([], 0)
+
+
+def test_a_replacement_that_cannot_be_stored_leaves_the_former_file(copies, client, monkeypatch):
+    def save(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    put(client, "1")
+    monkeypatch.setattr(FileSystemStorage, "_save", save)
+    client.raise_request_exception = False
+    assert put(client, "1", b"other").status_code == 500
+    assert copies() == [b"bytes"]
+
+
+def test_a_large_file_is_kept_whole_and_outlasts_a_slip_in_the_settings(copies, client, settings, scan):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 10
+    put(client, "1", b"large" * 100)
+    settings.PROVENANCE = {}
+    scan("--forget-missing")
+    assert (Entry.objects.count(), copies()) == (1, [b"large" * 100])
