@@ -17,6 +17,7 @@ DEFAULTS: dict[str, Any] = {
     "SOURCES": [],
     "FOLDERS": {},
     "INBOXES": {},
+    "IIIF": {},
     "METHOD": "default",
     "WEIGHTS_DIR": SHIPPED,
     "TRUNK_DIR": None,

@@ -21,6 +21,7 @@ from .exhibits import EXHIBITS
 from .fields import FieldSource
 from .files import Located
 from .folders import FolderSource, root_of
+from .iiif import IiifSource
 from .inboxes import InboxSource
 
 __all__ = [
@@ -42,7 +43,7 @@ __all__ = [
     "storage_roots",
 ]
 
-ENTRY_KINDS: tuple[type[EntrySource], ...] = (FolderSource, InboxSource)
+ENTRY_KINDS: tuple[type[EntrySource], ...] = (FolderSource, InboxSource, IiifSource)
 
 
 @cache

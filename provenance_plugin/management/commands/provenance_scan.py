@@ -35,7 +35,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--forget-missing",
             action="store_true",
-            help="take the files of a folder that is empty, or no longer mounted, as deleted",
+            help="take the files of an empty or unmounted folder, or an empty collection, as deleted",
         )
 
     def run_from_argv(self, argv: list[str]) -> None:
