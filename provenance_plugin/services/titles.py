@@ -10,7 +10,8 @@ from django.db.models import CharField, IntegerField, Max, Min, Q, TextField
 
 from ..models import Asset
 from ..models.library import AssetQuerySet
-from ..sources import FieldSource, field_sources
+from ..sources import FieldSource, entry_sources, field_sources
+from ..sources.folders import FolderSource
 from .visibility import AssetVisibility, Visible
 
 _TITLES_READ = 1000  # about a fifth of a second
@@ -29,6 +30,10 @@ class TitleSearch:
         for source in field_sources().values():
             keys = self._rows_with_words(source, assets.filter(source=source.label))
             wanted |= Q(source=source.label, object_id__in=keys)
+        for label, entries in entry_sources().items():
+            if not isinstance(entries, FolderSource):  # Its files have names, and no titles.
+                titled = entries.rows().filter(self._in_any_of(["title", "name"]))
+                wanted |= Q(source=label, object_id__in=titled.values("object_id"))
         return assets.filter(wanted)
 
     def matches(self, assets: Sequence[Asset]) -> dict[int, Visible]:

@@ -11,7 +11,7 @@ from ..engine.core.kinship import Placements, head_of
 from ..engine.core.records import Placement
 from ..models import Asset, Content, Standing
 from ..models.chunks import CHUNK
-from ..sources import field_sources
+from ..sources import library_sources
 
 
 class StandingUpdate:
@@ -51,7 +51,7 @@ class StandingUpdate:
 
 
 def announce(signal: Signal, assets: Iterable[Asset]) -> None:
-    hosts = field_sources()
+    hosts = library_sources()
     signals.send_on_commit(
         signal,
         lambda: ({"sender": hosts[a.source].model, "asset": a} for a in assets if a.source in hosts),

@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from provenance_plugin import signals
 from provenance_plugin.models import Asset
 from provenance_plugin.models.entries import Entry
 from tests.pictures import lineage
@@ -52,6 +53,20 @@ def test_a_program_adds_replaces_and_removes_assets_under_its_own_ids(copies, cl
     assert [asset["object_id"] for asset in client.get("/api/assets/").json()["results"]] == ["2"]
     drain()
     assert (Asset.objects.get().object_id, copies()) == ("2", [files["cat.jpg"]])
+
+
+def test_an_old_asset_is_found_by_its_title_and_its_analysis_is_signalled(copies, client, drain, monkeypatch):
+    def receive(sender, asset, **kwargs):
+        heard.append((sender, asset.object_id))
+
+    heard = []
+    signals.analysed.connect(receive)
+    put(client, "7", lineage()["cat.jpg"], title="Harbour cat")
+    drain()
+    signals.analysed.disconnect(receive)
+    assert heard == [(Entry, "7")]
+    monkeypatch.setattr("provenance_plugin.services.titles._TITLES_READ", 0)
+    assert "Harbour cat" in client.get("/admin/provenance_plugin/asset/", {"q": "harbour"}).text
 
 
 @pytest.mark.parametrize(("name", "seen"), [("curator", 1), ("stranger", 0)])
