@@ -85,3 +85,11 @@ def with_cut_out(host, donor):
     composite = host.copy()
     composite.paste(part, (10, 30), mask)
     return composite
+
+
+def credited(jpeg, creator):
+    """The same pixels, with a creator in EXIF."""
+    exif = Image.Exif()
+    exif[0x013B] = creator
+    block = exif.tobytes()
+    return jpeg[:2] + b"\xff\xe1" + (len(block) + 2).to_bytes(2) + block + jpeg[2:]

@@ -2,6 +2,7 @@
 
 Their descriptors are drawn from a mixture of Gaussians fitted to real photographs' descriptors, so they
 cluster by subject as those do. One filler in ten is in a family of two, and one family in five has a flag.
+Every picture is on the list of web copies, and the child in each family is a lesser version with no credit.
 """
 
 import json
@@ -19,7 +20,7 @@ from django.db.models import Model
 from django_app.library.models import Picture as Row
 from provenance_plugin.engine.core.records import Edit, Placement
 from provenance_plugin.engine.core.versions import READER_VERSION
-from provenance_plugin.models import Asset, Case, Content, Family, Flag, Picture, Work
+from provenance_plugin.models import Asset, Case, Content, Family, Flag, Picture, Work, WorklistEntry
 
 FIRST_ID = 1000  # below it are the real uploads
 _CLUSTERS = 150
@@ -66,6 +67,8 @@ def _fill_tables(ids: range, version: str) -> None:
         lineage=_PLACEMENT,
         width="500",
         height="375",
+        length="50000 + n % 9973",
+        creator="CASE WHEN n % 20 = 0 THEN 'Filler' ELSE '' END",
     )
     _fill(Picture, ids, content_id="n", digest=digest, reader=reader, width="500", height="375")
     _fill(
@@ -99,6 +102,19 @@ def _fill_tables(ids: range, version: str) -> None:
     )
 
 
+def _fill_worklists(ids: range) -> None:
+    lists = {"retire": "= 1", "credits": "= 1", "best": "= 0", "web-copies": "<> 1"}
+    with connection.cursor() as cursor:
+        for name, place_in_twenty in lists.items():
+            reclaimed = "length" if name == "retire" else "0"
+            cursor.execute(
+                f"INSERT INTO {WorklistEntry._meta.db_table} "
+                "(worklist, asset_id, reclaimed, is_exact_twin, outcome) "
+                f"SELECT '{name}', id, {reclaimed}, false, 'open' FROM {Content._meta.db_table} "
+                f"WHERE id >= {ids.start} AND id < {ids.stop} AND id % 20 {place_in_twenty}"
+            )
+
+
 class Mixture:
     def __init__(self, real: np.ndarray) -> None:
         clustering = faiss.Kmeans(real.shape[1], _CLUSTERS, seed=0, min_points_per_centroid=1)
@@ -128,6 +144,7 @@ class Mixture:
 
 def insert(ids: range, vectors: np.ndarray, generation: str, version: str) -> None:
     _fill_tables(ids, version)
+    _fill_worklists(ids)
     with connection.cursor() as cursor:
         columns = "provenance_plugin_descriptor (generation_id, picture_id, vector)"
         with cursor.copy(f"COPY {columns} FROM STDIN") as copy:

@@ -183,9 +183,11 @@ class Bench:
             f"family/ family/{family}/ family/{family}/export/ correction/ case/ case/{flag.case_id}/ "
             "asset/ asset/?standing=original asset/?standing=pending asset/?q=nothing asset/status/ "
             f"asset/{asset.pk}/ asset/{asset.pk}/preview.jpg asset/compare/?asset={asset.pk},{other.pk} "
-            f"flag/ flag/?state=withdrawn flag/{flag.pk}/ flag/{flag.pk}/report/"
+            f"flag/ flag/?state=withdrawn flag/{flag.pk}/ flag/{flag.pk}/report/ "
+            "collection/ collection/retire/ collection/best/ collection/web-copies/ collection/credits/"
         )
         reads = (
+            "worklists/retire/ worklists/best/ worklists/web-copies/ worklists/credits/ "
             f"assets/ assets/{asset.pk}/ assets/?standing=skipped families/ families/{family}/ flags/ cases/"
         )
         hosts = f"{self.held[1].pk}/change/ ?o= ?lineage=derivative ?lineage=alone"

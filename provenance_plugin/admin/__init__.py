@@ -3,7 +3,7 @@
 from django.contrib import admin
 
 from ..display.shells import shells
-from ..models import Asset, Case, Correction, Family, Flag
+from ..models import Asset, Case, Collection, Correction, Family, Flag
 from .mixin import LineageAdminMixin
 from .sections import Section, guard_forms, shell_of
 
@@ -12,7 +12,7 @@ __all__ = ["LineageAdminMixin", "guard_forms", "register"]
 
 def register(site: admin.AdminSite) -> None:
     """Add the workspace to an admin site. The default site has it already."""
-    site.register([Family, Asset, Correction, Flag, Case], Section)
+    site.register([Collection, Family, Asset, Correction, Flag, Case], Section)
     shells.append(shell_of(site))
 
 

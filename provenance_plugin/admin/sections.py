@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -8,10 +9,13 @@ from ..display.shells import AdminShell
 from ..permissions import VIEW
 from ..web.workspace.form_urls import form_path
 from ..web.workspace.routes import SECTIONS, urls_of
+from .delete_page import delete_page
 
 
 def shell_of(site: admin.AdminSite) -> AdminShell:
-    return AdminShell(site.name, "provenance_plugin/admin/shell.html", site.each_context)
+    return AdminShell(
+        site.name, "provenance_plugin/admin/shell.html", site.each_context, partial(delete_page, site)
+    )
 
 
 def guard_forms(site: admin.AdminSite, urls: list[URLPattern]) -> list[URLPattern]:

@@ -33,6 +33,7 @@ class Card:
     url: str = ""
     asset_id: int | None = None
     current: bool = False
+    is_best: bool = False  # It has the pixels of the best of several versions.
     # Filled in by `draw_forest`:
     digest: Digest = ""
     credit_changes: str = ""  # since its parent, or since the file of its stack that it is known to follow

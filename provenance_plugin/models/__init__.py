@@ -8,6 +8,7 @@ from .library import Alias, Asset, Content, Family, Standing, placements_of
 from .pictures import Match, Picture, Preview
 from .queries import QueryPart
 from .submissions import Submission
+from .worklists import Collection, Disposal, WorklistEntry
 
 __all__ = [
     "MOST_CRASHES",
@@ -15,10 +16,12 @@ __all__ = [
     "Asset",
     "Case",
     "CaseEvent",
+    "Collection",
     "Content",
     "Correction",
     "DeletedAsset",
     "Descriptor",
+    "Disposal",
     "Exhibit",
     "Family",
     "Flag",
@@ -40,6 +43,7 @@ __all__ = [
     "Submission",
     "Work",
     "WorkerHeartbeat",
+    "WorklistEntry",
     "WriteLock",
     "afresh",
     "exclusively",

@@ -112,6 +112,7 @@ class Content(Job):
     notice = models.TextField(blank=True)
     credit_line = models.TextField(blank=True)
     usage_terms = models.TextField(blank=True)
+    caption = models.TextField(blank=True)
 
     family = models.ForeignKey(Family, models.SET_NULL, null=True, related_name="contents")
     lineage = models.JSONField(null=True)  # its `Placement`, which names other contents by digest
@@ -150,7 +151,7 @@ class Content(Job):
 
     @property
     def credit(self) -> Credit:
-        return Credit(self.creator, self.notice, self.credit_line, self.usage_terms)
+        return Credit(self.creator, self.notice, self.credit_line, self.usage_terms, self.caption)
 
     @property
     def encoding(self) -> Encoding:

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from ..web.rest import views
+from ..web.rest import views, worklists
 from ..web.rest.base import Endpoint, documented
 from ..web.rest.schema import openapi_document
 from ..web.workspace.routes import outside_request_transactions
@@ -15,6 +15,8 @@ app_name = "provenance_api"
 _router = SimpleRouter(use_regex_path=False)
 for _endpoint in (views.Assets, views.Families, views.Search, views.Corrections, views.Cases, views.Flags):
     _router.register(_endpoint.__name__.lower(), _endpoint, basename=_endpoint.__name__.lower())
+for _prefix, _worklist in worklists.ENDPOINTS.items():
+    _router.register(_prefix, _worklist, basename=_prefix.replace("/", "-"))
 
 
 class Schema(Endpoint):

@@ -15,6 +15,7 @@ from ..services.cases.flags import review_cases_around
 from ..services.corrections import follow_pixels
 from .library import holders_of
 from .standings import announce
+from .worklists import list_twins, unlist
 
 # Two readers' previews of one file differ by rounding and JPEG noise, which a reduction averages out.
 _PREVIEW_REDUCTION, _PREVIEW_TOLERANCE = 4, 6
@@ -43,6 +44,7 @@ def follow_holders(former: Mapping[Asset, int | None], *, urgent: bool) -> None:
     follow_pixels({key for asset, before in former.items() for key in (before, asset.content_id) if key})
     if not moved:
         return
+    unlist([asset.pk for asset, before in moved.items() if before])
     gained = {asset.content_id for asset in moved if asset.content_id}
     lost = {before for before in moved.values() if before}
     Content.objects.filter(pk__in=lost | (gained - _join_twins(moved, gained))).place_again(urgent=urgent)
@@ -119,6 +121,7 @@ def _join_twins(assets: Collection[Asset], content_ids: Collection[int]) -> set[
         joining = Asset.objects.filter(pk__in=[a.pk for a in assets if a.content_id in standings])
         for key, standing in standings.items():
             joining.filter(content=key).update(standing=standing)
+        list_twins(joining)
         announce(signals.analysed, joining)
         review_cases_around(list(standings))
     return set(standings)

@@ -26,6 +26,7 @@ from .pictures import PICTURES_AT_ONCE, delete_some
 from .reach import groups_around
 from .standings import StandingUpdate
 from .verdicts import renew_verdicts, store_verdicts
+from .worklists import WorklistUpdate
 
 _SMALL_GROUP = 16  # contents; such groups take milliseconds, and share a transaction
 _FOLLOW_UP_SECONDS = 15  # After this, a forest is stored as it stands, and goes on in a later turn.
@@ -143,16 +144,18 @@ def _delete(content_ids: Collection[int]) -> None:
 
 
 def _publish(forests: Forests, placements: Placements, *, is_final: bool) -> None:
-    """Brings assets and flags into step. Only then are the contents done, so a crash loses nothing."""
+    """Brings assets, worklists and flags into step. Only then are the contents done, in case of a crash."""
     placed = [content for content in forests.contents.values() if content.digest in placements]
     # A content that is yet to be matched was only reached through a neighbour.
     matched = [content for content in placed if content.stage not in Content.UNMATCHED]
     standings = StandingUpdate(matched, placements, forests.before)
+    worklists = WorklistUpdate(matched, placements)
     places = [*placements.values(), *forests.before.values()]
     donors = ids_of({part.donor for place in places for part in place.components})
     while True:
         with exclusively():
-            if not standings.apply_some(_unchanged(forests, "rebuilds")):
+            current = _unchanged(forests, "rebuilds")
+            if not (standings.apply_some(current) and worklists.apply_some(current)):
                 continue
             review_cases_around([*(content.pk for content in placed), *donors.values()])
             waiting = Content.objects.filter(pk__in=forests.contents, stage=Content.Stage.PLACING)

@@ -31,6 +31,16 @@ def parents():
     return {title: parent and parent.instance().title for title, parent in found.items()}
 
 
+def test_retired_images_are_handed_to_wagtails_own_delete_page(images, admin_client):
+    small = api.lineage(images["small.webp"].file).asset
+    retire = "/cms/provenance/collection/retire/"
+    admin_client.post(f"{retire}decide/", {"asset": small.pk, "outcome": "retire"})
+    ((_, form),) = admin_client.get(f"{retire}hand-over/").context["groups"]
+    page = admin_client.get(form.url, dict(form.fields))
+    assert [item["item"] for item in page.context["items"]] == [images["small.webp"]]
+    assert Artwork.objects.count() == len(images)
+
+
 def test_uploading_replacing_and_deleting_in_wagtails_admin(images, admin_client, drain):
     assert parents() == TRUE_PARENTS
     mirror = images["mirror.jpg"]

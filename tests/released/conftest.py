@@ -23,7 +23,8 @@ def released_tables(transactional_db):
     """Our tables as 6f35800 has them, empty. Gives its models."""
     with connection.schema_editor() as editor:
         for model in apps.get_app_config(APP).get_models():
-            editor.delete_model(model)
+            if not model._meta.proxy:
+                editor.delete_model(model)
     MigrationRecorder(connection).migration_qs.filter(app=APP).delete()
     yield MigrationExecutor(connection).migrate([(APP, "0001_initial")]).apps
     call_command("migrate", APP, verbosity=0)

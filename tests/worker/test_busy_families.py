@@ -12,7 +12,7 @@ from provenance_plugin import api
 from provenance_plugin.models import Asset, Content, chunks
 from provenance_plugin.queue.leases import Lease
 from provenance_plugin.queue.status import count_assets, pending_since
-from provenance_plugin.worker import standings
+from provenance_plugin.worker import standings, worklists
 from provenance_plugin.worker.loop import Worker
 from tests.gallery.models import Photo
 from tests.pictures import TRUE_PARENTS, lineage, opened, parents, saved
@@ -93,7 +93,7 @@ def test_no_transaction_writes_more_than_a_chunk_of_a_contents_twins(upload, dra
     if connection.vendor != "sqlite":
         pytest.skip("The rows are counted by SQLite.")
     twins, chunk = 600, 100
-    for module in (chunks, standings):
+    for module in (chunks, standings, worklists):
         monkeypatch.setattr(module, "CHUNK", chunk)
     upload("crop.jpg", lineage()["crop.jpg"])
     Photo.objects.bulk_create(Photo(image="crop.jpg") for _ in range(twins))

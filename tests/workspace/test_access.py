@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from provenance_plugin import api
-from provenance_plugin.models import Case, Correction, Flag, FlagEvent, Report
+from provenance_plugin.models import Case, Correction, Disposal, Flag, FlagEvent, Report
 from provenance_plugin.permissions import CORRECT, DECIDE
 from provenance_plugin.rest.urls import urlpatterns
 from provenance_plugin.services.cases import lifecycle, review
@@ -22,6 +22,7 @@ from tests.pictures import lineage, opened, saved
 from .urls import ASSETS, named, pages_showing, revision
 
 EVERY_RIGHT = ("view_lineage", "correct_lineage", "decide_flags")
+NAMING_AN_ASSET = ("compare", "new", "protect", "retry", "review", "decide")
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Attempt:
             "kind": "original",
             "reason": "Why not.",
         }
+        if "/retire/" in self.url:
+            data |= {"assets": subjects["asset"].pk, "outcome": "retire"}
         if self.method == "post":
             return client.post(
                 self.url, data | {"picture": SimpleUploadedFile("a.jpg", lineage()["mirror.jpg"])}
@@ -59,7 +62,7 @@ def attempts(subjects):
                 {"frozen": "report", "works": "work"}.get(route.pattern.split("/")[0], section)
             ]
             url = f"/admin/provenance_plugin/{section}/{route.pattern.replace('<int:key>', str(subject.pk))}"
-            about_one = "<" in route.pattern or route.name in ("compare", "new", "protect", "retry", "review")
+            about_one = "<" in route.pattern or route.name in NAMING_AN_ASSET
             for method in {*route.methods} - {"HEAD"}:
                 yield Attempt(method.lower(), url, route.permission, about_one)
     sections = {
@@ -74,7 +77,9 @@ def attempts(subjects):
         subject = subjects[sections.get(route.split("/")[0], "asset")]
         for method in view.actions.keys() - {"head"}:
             permission = view.cls.to_read if method == "get" else view.cls.to_write
-            about_one = "<" in route or (method == "post" and route != "search/")
+            about_one = "<" in route or (
+                method == "post" and not route.endswith(("search/", "twins/", "undo/"))
+            )
             yield Attempt(method, f"/api/{route.replace('<int:pk>', str(subject.pk))}", permission, about_one)
 
 
@@ -104,6 +109,7 @@ def subjects(photos, assets, drain, admin_user):
     return {
         "asset": assets["crop.jpg"],
         "other": assets["mirror.jpg"],
+        "collection": assets["crop.jpg"],
         "family": assets["crop.jpg"].content.family,
         "correction": decision,
         "case": case,
@@ -115,7 +121,8 @@ def subjects(photos, assets, drain, admin_user):
 
 def state():
     return [
-        list(model.objects.order_by("pk").values()) for model in (Case, Flag, FlagEvent, Report, Correction)
+        list(model.objects.order_by("pk").values())
+        for model in (Case, Flag, FlagEvent, Report, Correction, Disposal)
     ]
 
 

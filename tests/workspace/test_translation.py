@@ -11,12 +11,13 @@ from django.urls import resolve
 
 from provenance_plugin import api
 from provenance_plugin.engine.core.reasons import Reason, in_words
+from provenance_plugin.engine.core.worklists import Worklist
 from provenance_plugin.models import Asset, Case, Correction, Flag, Work
 from provenance_plugin.web.workspace.routes import SECTIONS
 from tests.pictures import lineage
 from tests.pseudo_locale import LANGUAGE, in_greek, unmarked, write_catalogue
 
-from .urls import ASSETS, CASES, CORRECTIONS, FAMILIES, FLAGS, named, revision
+from .urls import ASSETS, CASES, COLLECTION, CORRECTIONS, FAMILIES, FLAGS, named, revision
 
 LIBRARY = "/admin/library/picture/"
 NAMES = "|".join(
@@ -25,7 +26,7 @@ NAMES = "|".join(
         r"Provenance|UTC|cpu|default$|\.dev\d",  # the product, a time zone, a device, a method and a version
         rf"admin|{re.escape(socket.gethostname())}|pictures/\S+|\b[0-9a-f]{{12,}}\b",  # this test's data
         "Gallery|Photos?",  # the other test host, in the admin's menu
-        "KB|^Search$",  # which Django itself leaves in English
+        r"KB|\d\sbytes|^Search$",  # which Django itself leaves in English
     ]
 )
 # These answer with a picture, a download or data for a script.
@@ -64,6 +65,7 @@ def test_every_page_is_translated(pseudo_locale, transactional_db, admin_client,
             found.setdefault(text, url)
 
     lists = [ASSETS, FAMILIES, CORRECTIONS, FLAGS, CASES, LIBRARY, f"{ASSETS}status/", "/admin/"]
+    lists += [f"{COLLECTION}{page}" for page in ("", "retire/hand-over/", *(f"{name}/" for name in Worklist))]
     for url in (*lists, f"{LIBRARY}upload/", f"{ASSETS}search/", f"{CASES}reference/", f"{CASES}found/"):
         visit(url)
     names = [*lineage(), "master.jpg", "", "no picture"]
@@ -72,6 +74,12 @@ def test_every_page_is_translated(pseudo_locale, transactional_db, admin_client,
     drain()
     master, crop, mirror, small, cat, *_ = assets = list(Asset.objects.order_by("pk"))
 
+    visit(f"{COLLECTION}retire/twins/", {})
+    for outcome in ("retire", "retire", ""):
+        visit(f"{COLLECTION}retire/decide/", {"asset": crop.pk, "outcome": outcome})
+    for page in ("retire/", "retire/?outcome=retire", "retire/hand-over/", "best/"):
+        visit(f"{COLLECTION}{page}")
+    visit(f"{COLLECTION}retire/undo/", {})
     visit(f"{CASES}protect/?asset={master.pk}")
     visit(f"{CASES}protect/", {"asset": master.pk, "rights_holder": "1"})
     visit(f"{CASES}found/", {"picture": file("crop.jpg", 9), "found_where": "2", "found_on": "2020-01-01"})

@@ -1,6 +1,7 @@
 ASSETS, FAMILIES, CORRECTIONS, FLAGS, CASES = (
     f"/admin/provenance_plugin/{section}/" for section in ("asset", "family", "correction", "flag", "case")
 )
+COLLECTION = "/admin/provenance_plugin/collection/"
 HOST = "/admin/gallery/photo/"
 
 

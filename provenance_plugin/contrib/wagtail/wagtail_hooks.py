@@ -17,6 +17,7 @@ from .shell import SHELL
 
 _EDIT_PAGE = "provenance_image_edit"
 _PAGES = (
+    (_("Collection"), "collection_changelist", "tasks", VIEW),
     (_("Families"), "family_changelist", "site", VIEW),
     (_("Assets"), "asset_changelist", "image", VIEW),
     (_("Search by picture"), "asset_search", "search", VIEW),

@@ -86,12 +86,13 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Credit:
-    """Whom a file names as its maker and owner, and on what terms it may be used."""
+    """Whom a file names as its maker and owner, on what terms it may be used, and its caption."""
 
     creator: str = ""
     notice: str = ""
     credit_line: str = ""
     usage_terms: str = ""
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ _MOST_IDS = 16
 _LONGEST_ID = 200
 _LONGEST_CREDIT = 500
 _IPTC_BYLINE, _IPTC_CREDIT, _IPTC_NOTICE, _IPTC_INSTRUCTIONS = (2, 80), (2, 110), (2, 116), (2, 40)
+_IPTC_CAPTION = (2, 120)
+_MACHINE_NOTES = ("{", "<", "ImageJ=")  # Scientific software keeps its own data in a TIFF's description.
 
 
 def read_metadata(file: BinaryIO, name: str, source: Image.Image) -> tuple[Declaration, Credit, Capture]:
@@ -64,6 +66,7 @@ def _ids(values: Iterable[object]) -> tuple[str, ...]:
 def _credit(blocks: MetadataBlocks, xmp: dict[str, Any], info: dict[Any, Any]) -> Credit:
     """Of an XMP text in several languages, the first is the default and the others are translations."""
     exif, iptc = blocks.exif, blocks.iptc
+    description = plain_text(exif.get(Tag.ImageDescription))
     return Credit(
         creator=_first(
             _items(xmp.get("creator")), iptc.get(_IPTC_BYLINE), exif.get(Tag.Artist), info.get("Author")
@@ -78,6 +81,12 @@ def _credit(blocks: MetadataBlocks, xmp: dict[str, Any], info: dict[Any, Any]) -
         # The older IPTC block has no field for terms, so agencies put them in the special instructions.
         usage_terms=_first(
             _items(xmp.get("UsageTerms"))[:1], xmp.get("Instructions"), iptc.get(_IPTC_INSTRUCTIONS)
+        ),
+        caption=_first(
+            _items(xmp.get("description"))[:1],
+            iptc.get(_IPTC_CAPTION),
+            "" if description.startswith(_MACHINE_NOTES) else description,
+            info.get("Description"),
         ),
     )
 

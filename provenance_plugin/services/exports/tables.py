@@ -1,15 +1,14 @@
 """The JSON form, and CSV."""
 
-import csv
-import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from ...engine.core.csv_text import csv_header, csv_lines
 from ...engine.core.records import Relation
-from .records import Batch, File, Link
+from .records import Batch, Link
 from .streams import JsonMembers, later_section, replay
 
 _LATER_LISTS = ("matches", "rejected", "skipped")
@@ -38,13 +37,13 @@ def as_json_text(batches: Iterable[Batch]) -> Iterator[str]:
 
 def as_csv(batches: Iterable[Batch]) -> Iterator[str]:
     columns = _COLUMNS.split()
-    yield "\N{BYTE ORDER MARK}" + _lines([columns])  # without the mark, Excel does not read UTF-8
+    yield csv_header(columns)
     for batch in batches:
         links = defaultdict(list)
         for link in batch.links:
             links[link.child.asset].append(link)
         rows = ((file, _link_cells(links[file.asset])) for file in batch.files)
-        yield _lines([_cell(name, file, cells) for name in columns] for file, cells in rows)
+        yield csv_lines([getattr(file, name, cells.get(name)) for name in columns] for file, cells in rows)
 
 
 def _link_cells(links: Sequence[Link]) -> dict[str, Any]:
@@ -58,15 +57,3 @@ def _link_cells(links: Sequence[Link]) -> dict[str, Any]:
             cells = link.facts | {"parent_asset": link.parent_asset, "parent_path": link.parent_path}
             cells["parent_unavailable"] = None if link.parent_asset else "yes"
     return cells | {"shows": json.dumps(uses, ensure_ascii=False) if uses else None}
-
-
-def _cell(name: str, file: File, link_cells: dict[str, Any]) -> object:
-    cell = getattr(file, name, link_cells.get(name))
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
-
-
-def _lines(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()

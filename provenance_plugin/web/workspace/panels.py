@@ -13,6 +13,7 @@ from ...models import Asset, Standing
 from ...models.library import ContentQuerySet
 from ...services.forests import family_of, neighbours_of
 from ...services.visibility import Visible, field_name_of
+from ...services.worklists.advice import best_versions, version_of
 from .request import WorkspaceRequest
 
 _LARGEST_PANEL = 24  # files; a larger family shows only the file's own line
@@ -39,8 +40,10 @@ def forest_of(
     }
     runners_up = {placements[digest].runner_up or digest for digest in drawn}
     holders = workspace.visibility.holders({*drawn, *donors, *composites, *runners_up} & everything.keys())
+    in_family = [visible for digest in placements for visible in holders.get(digest, ())]
+    best = best_versions(in_family, placements) if len(drawn) == len(placements) else set()
     cards = {
-        digest: [card_of(workspace, visible, current) for visible in found]
+        digest: [card_of(workspace, visible, current, digest in best) for visible in found]
         for digest, found in holders.items()
     }
     part = {digest: placements[digest] for digest in drawn}
@@ -53,7 +56,9 @@ def _line_of(digest: Digest, placements: Placements) -> Collection[Digest]:
     return {digest, head, *ancestors_of(head, placements), *islice(children, _CHILDREN_SHOWN)}
 
 
-def card_of(workspace: WorkspaceRequest, visible: Visible, current: int | None) -> Card:
+def card_of(
+    workspace: WorkspaceRequest, visible: Visible, current: int | None, is_best: bool = False
+) -> Card:
     content, key = visible.content, visible.asset.pk
     return Card(
         title=visible.title,
@@ -63,6 +68,7 @@ def card_of(workspace: WorkspaceRequest, visible: Visible, current: int | None) 
         url=workspace.url("asset_change", key),
         asset_id=key,
         current=key == current,
+        is_best=is_best,
     )
 
 
@@ -81,6 +87,7 @@ def render_panel(workspace: WorkspaceRequest, asset: Asset) -> SafeString:
         reason=reason_in_words(asset.trouble),
         field=field_name_of(asset.source),
         trees=trees,
+        version=version_of(asset, workspace.visibility) if trees else None,
         abridged=abridged,
         has_uses=has_uses,
         compare_url=workspace.url("asset_compare"),

@@ -1,6 +1,7 @@
 """Every URL of the workspace, with the permission that it needs besides VIEW."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.core.exceptions import PermissionDenied
 from django.db import connections, transaction
@@ -9,6 +10,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
 from ...display.shells import AdminShell
+from ...engine.core.worklists import Worklist
 from ...permissions import CORRECT, VIEW
 from ..guards import check_request
 from .case_routes import CASE_ROUTES, FLAG_ROUTES
@@ -16,10 +18,19 @@ from .form_urls import form_path
 from .repeats import View
 from .request import WorkspaceRequest
 from .route import FORM, READ, WRITE, Route
-from .views import assets, corrections, exports, families, tools
+from .views import assets, corrections, exports, families, tools, worklists
 
 # By the model that stands for them in the admin's index, which expects "changelist" and "change".
 SECTIONS = {
+    "collection": [
+        Route("", worklists.overview, "changelist"),
+        *(Route(f"{name}/", partial(worklists.worklist, name=name), name) for name in Worklist),
+        Route("export/", worklists.export, "export"),
+        Route("retire/decide/", worklists.decide, "decide", CORRECT, WRITE),
+        Route("retire/twins/", worklists.retire_twins, "twins", CORRECT, WRITE),
+        Route("retire/undo/", worklists.undo, "undo", CORRECT, WRITE),
+        Route("retire/hand-over/", worklists.hand_over, "hand_over", CORRECT),
+    ],
     "family": [
         Route("", families.family_list, "changelist"),
         Route("<int:key>/", families.family_page, "change"),

@@ -18,9 +18,15 @@ def export(workspace: WorkspaceRequest, key: int | None = None) -> StreamingHttp
     if pieces is None:
         raise Http404("No such family.")
     file_name = f"{'library' if key is None else f'family-{key}'}.{form.extension}"
+    return download(workspace, pieces, form.content_type, file_name)
+
+
+def download(
+    workspace: WorkspaceRequest, pieces: Iterator[bytes], content_type: str, file_name: str
+) -> StreamingHttpResponse:
     return StreamingHttpResponse(
         _one_by_one(pieces) if isinstance(workspace.request, ASGIRequest) else pieces,
-        form.content_type,
+        content_type,
         headers={"Content-Disposition": content_disposition_header(as_attachment=True, filename=file_name)},
     )
 

@@ -1,0 +1,1 @@
+"""The worklists as one viewer may see them, and decisions on the files to retire."""

@@ -1,0 +1,23 @@
+"""Hands the library's assets to the engine's worklists."""
+
+from collections.abc import Iterable, Mapping
+
+from ...engine.core.kinship import Placements
+from ...engine.core.worklists import Holding, Tree, trees_of
+from ...models import Asset, Content
+from ...models.library import AssetQuerySet
+from ...sources import EXHIBITS
+
+
+def assets_holding(content_ids: Iterable[int]) -> AssetQuerySet:
+    """The oldest first, as of several with the same bytes that one is kept. An exhibit is no holding."""
+    assets = Asset.objects.filter(content__in=list(content_ids)).exclude(source=EXHIBITS.label)
+    return assets.order_by("first_seen_at", "pk")
+
+
+def trees_from(
+    assets: Iterable[Asset], contents: Mapping[int, Content], placements: Placements
+) -> list[Tree]:
+    files = {key: (content.file_info(), (content.width, content.height)) for key, content in contents.items()}
+    holdings = (Holding(a.pk, *files[a.content_id], location=a.name) for a in assets if a.content_id)
+    return trees_of(holdings, placements)
