@@ -6,15 +6,21 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..engine.core.csv_text import csv_header, csv_lines
 from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import MethodName, Relation
+from ..engine.core.worklists.wording import as_cells
 from ..engine.networks.weights import Weights
 from ..engine.runtime.memory import quick_imports, tune_process
 from .options import Commands, add_weights_options, existing_folder, new_file
 
+if TYPE_CHECKING:
+    from ..engine.stages import Engine
+
 _SKIPS_SHOWN = 10
+_COLUMNS = ("path", "status", "match", "grounds", "doubtful")
 
 
 def add_to(commands: Commands) -> None:
@@ -28,45 +34,88 @@ def add_to(commands: Commands) -> None:
     parser.add_argument(
         "--method", choices=list(map(str, MethodName)), default="default", help="how to find lineage"
     )
+    parser.add_argument(
+        "--against",
+        type=existing_folder,
+        metavar="LIBRARY",
+        help="say instead which of DIR's files are new, already held there, or better",
+    )
+    parser.add_argument(
+        "--protected",
+        type=existing_folder,
+        metavar="WORKS",
+        help="with --against, a folder of protected works",
+    )
+    parser.add_argument("--csv", type=new_file, metavar="FILE", help="with --against, write a table")
     parser.add_argument("--quiet", action="store_true", help="show no progress and no warnings")
     add_weights_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.json and options.html and options.json.resolve() == options.html.resolve():
-        raise ProvenanceError("--json and --html name the same file")
+    _check_options(options)
     tune_process()
     with _silenced() if options.quiet else nullcontext():
-        result, page = _analyze(options)
+        result, summary, text = _check_delivery(options) if options.against else _analyze(options)
     try:
         if options.json:
             options.json.write_text(json.dumps(result, indent=1) + "\n")
     finally:
         if options.html:
-            options.html.write_text(page, encoding="utf-8", errors="replace")
-    print(_summary(result))
+            options.html.write_text(text, encoding="utf-8", errors="replace")
+        if options.csv:
+            options.csv.write_text(text, "utf-8", "backslashreplace", newline="")
+    print(summary)
     for skipped in result["skipped"][:_SKIPS_SHOWN]:
         print(f"  {skipped['path']!r}: {skipped['reason']}")
     if len(result["skipped"]) > _SKIPS_SHOWN:
-        print("  --json and --html list the rest.")
+        print("  --json lists the rest." if options.against else "  --json and --html list the rest.")
 
 
-def _analyze(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    """The result, and the page if one is wanted."""
+def _check_options(options: argparse.Namespace) -> None:
+    if options.against and options.html:
+        raise ProvenanceError("--against gives no page; use --csv or --json")
+    if not options.against and (options.protected or options.csv):
+        raise ProvenanceError("--protected and --csv need --against")
+    for name in ("html", "csv"):
+        if options.json and (other := getattr(options, name)) and options.json.resolve() == other.resolve():
+            raise ProvenanceError(f"--json and --{name} name the same file")
+    folders = [folder.resolve() for folder in (options.folder, options.against, options.protected) if folder]
+    if len(set(folders)) < len(folders):
+        raise ProvenanceError("DIR, --against and --protected must name different folders")
+
+
+def _engine(options: argparse.Namespace) -> "Engine":
     with quick_imports():
-        from ..engine.folder import analyze_folder
-        from ..engine.result import as_json
         from ..engine.stages import Engine
 
-    engine = Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
+    return Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
+
+
+def _check_delivery(options: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
+    """The result, its summary, and its table."""
+    engine = _engine(options)
+    from .delivery import check_folders, summary_of
+
+    result = check_folders(options.folder, options.against, options.protected, engine, not options.quiet)
+    table = csv_header(_COLUMNS) + csv_lines(as_cells(image, _COLUMNS) for image in result["images"])
+    return result, summary_of(result["images"], len(result["skipped"])), table
+
+
+def _analyze(options: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
+    """The result, its summary, and the page if one is wanted."""
+    engine = _engine(options)
+    from ..engine.folder import analyze_folder
+    from ..engine.result import as_json
+
     analysis, pictures = analyze_folder(options.folder, engine, progress=not options.quiet)
     result = as_json(analysis)
+    summary = _summary(result)
     if not options.html:
-        return result, ""
+        return result, summary, ""
     from .report import render_report
 
-    return result, render_report(options.folder.resolve().name, _summary(result), analysis, pictures)
+    return result, summary, render_report(options.folder.resolve().name, summary, analysis, pictures)
 
 
 @contextmanager
