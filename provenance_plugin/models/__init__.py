@@ -2,6 +2,7 @@
 
 from .cases import Case, CaseEvent, DeletedAsset, Exhibit, Flag, FlagEvent, FlagUpdate, Notice, Report, Work
 from .corrections import Correction
+from .entries import Entry
 from .index import Descriptor, Generation, Postings, SnapshotPart, StoredFeatures
 from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
 from .library import Alias, Asset, Content, Family, Standing, placements_of
@@ -22,6 +23,7 @@ __all__ = [
     "DeletedAsset",
     "Descriptor",
     "Disposal",
+    "Entry",
     "Exhibit",
     "Family",
     "Flag",

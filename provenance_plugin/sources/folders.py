@@ -10,7 +10,7 @@ from pathlib import Path
 from django.conf import DEFAULT_STORAGE_ALIAS
 from django.core.files.storage import FileSystemStorage, Storage, default_storage, storages
 
-from ..engine.media.files import _SYSTEM_FOLDERS
+from ..engine.media.files import SYSTEM_FOLDERS
 from .entries import EntrySource
 
 _COMPANIONS = (".xmp", "thumbs.db", "desktop.ini")  # They describe other files, and are no assets.
@@ -71,7 +71,7 @@ def root_of(storage: Storage, prefix: str = "") -> tuple[Storage | None, str]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _SYSTEM_FOLDERS
+    return name.startswith(".") or name in SYSTEM_FOLDERS
 
 
 def _list_on_disk(root: Path, directory: Path) -> tuple[list[str], list[str]]:

@@ -10,7 +10,7 @@ from ..core.errors import reason_for
 from ..core.records import Digest
 
 # The thumbnails, bins and snapshots of Synology, QNAP, Windows and macOS. Hidden folders are the rest.
-_SYSTEM_FOLDERS = {
+SYSTEM_FOLDERS = {
     "@eaDir",
     "#recycle",
     "#snapshot",
@@ -65,5 +65,5 @@ def list_folder(folder: Path) -> Listing:
 
 def _entries(folder: Path) -> list[Path]:
     return [
-        path for path in folder.iterdir() if not (path.name.startswith(".") or path.name in _SYSTEM_FOLDERS)
+        path for path in folder.iterdir() if not (path.name.startswith(".") or path.name in SYSTEM_FOLDERS)
     ]

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("provenance_plugin", "0016_keypoint_postings")]
+    dependencies = [("provenance_plugin", "0017_worklists")]
 
     operations = [
         migrations.CreateModel(
