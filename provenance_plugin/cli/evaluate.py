@@ -1,10 +1,20 @@
 import argparse
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..engine.core.records import MethodName
+from ..engine.core.records import MethodName, TrunkName, Variant
 from ..engine.networks.weights import Weights
-from .options import Commands, add_photo_options, add_weights_options, new_file, photos_from, positive
+from .options import (
+    Commands,
+    add_photo_options,
+    add_run_options,
+    add_weights_options,
+    new_file,
+    photos_from,
+    positive,
+    work_folder,
+)
 
 
 def add_to(commands: Commands) -> None:
@@ -30,6 +40,19 @@ def add_to(commands: Commands) -> None:
     )
     add_weights_options(lineage)
     lineage.set_defaults(run=run_lineage)
+
+    ablations = tasks.add_parser("ablations", help="train ST-CCNN's variants at one budget, and score them")
+    add_photo_options(ablations)
+    for name, choices, default in (("--trunk", TrunkName, "compact"), ("--variant", Variant, "all")):
+        ablations.add_argument(
+            name,
+            action="append",
+            choices=list(map(str, choices)),
+            help=f"may be repeated (default: {default})",
+        )
+    add_run_options(ablations, "a temporary folder")
+    add_weights_options(ablations)
+    ablations.set_defaults(run=run_ablations)
 
 
 def run_pairs(options: argparse.Namespace) -> None:
@@ -61,6 +84,18 @@ def run_lineage(options: argparse.Namespace) -> None:
     for title, rows in protocol.tables(groups):
         print(f"\n{title}")
         _print_table(rows)
+
+
+def run_ablations(options: argparse.Namespace) -> None:
+    from ..training.evaluation.ablations import ablation_rows
+    from ..training.run import Run
+
+    photos, weights = photos_from(options), Weights(options.weights_dir, options.trunk_dir)
+    trunks = list(map(TrunkName, options.trunk or [TrunkName.COMPACT]))
+    with tempfile.TemporaryDirectory() as temporary:
+        work = work_folder(options.work_dir or Path(temporary), photos, ())
+        run = Run(*photos, weights, work, options.seed, options.effort)
+        _print_table(list(ablation_rows(run, trunks, list(map(Variant, options.variant or Variant)))))
 
 
 def _print_table(rows: Sequence[Mapping[str, str | float]]) -> None:

@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import argparse
+import hashlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -82,6 +83,20 @@ def add_photo_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             name, action="append", default=[], metavar="GLOB", help=f"subfolders that {meaning}"
         )
+
+
+def add_run_options(parser: argparse.ArgumentParser, work_dir: str) -> None:
+    parser.add_argument(
+        "--work-dir", type=Path, metavar="DIR", help=f"simulated data and checkpoints (default: {work_dir})"
+    )
+    parser.add_argument(
+        "--effort", type=positive(float), default=1.0, help="scales the data and the steps (default: 1)"
+    )
+
+
+def work_folder(parent: Path, *inputs: object) -> Path:
+    """A folder of their own keeps one set of photographs from resuming on another's simulated data."""
+    return parent / hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
 
 
 def photos_from(options: argparse.Namespace) -> "tuple[Photos, Photos]":

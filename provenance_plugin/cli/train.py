@@ -1,12 +1,19 @@
 import argparse
-import hashlib
 import shutil
 from pathlib import Path
 
 from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import EDIT_KINDS, TrunkName, Variant
 from ..engine.networks.weights import SHIPPED, Weights
-from .options import Commands, add_photo_options, add_trunk_option, existing_folder, photos_from, positive
+from .options import (
+    Commands,
+    add_photo_options,
+    add_run_options,
+    add_trunk_option,
+    existing_folder,
+    photos_from,
+    work_folder,
+)
 
 NETWORKS = ("descriptor", "words", "verifier", "lineage", "shots", "ink", "regions", "paper")
 
@@ -17,12 +24,7 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("network", choices=["all", *NETWORKS])
     add_photo_options(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the weights go")
-    parser.add_argument(
-        "--work-dir", type=Path, metavar="DIR", help="simulated data and checkpoints (default: OUT/work)"
-    )
-    parser.add_argument(
-        "--effort", type=positive(float), default=1.0, help="scales the data and the steps (default: 1)"
-    )
+    add_run_options(parser, "OUT/work")
     parser.add_argument(
         "--fine-tune",
         type=existing_folder,
@@ -61,14 +63,10 @@ def run(options: argparse.Namespace) -> None:
     if options.variant == Variant.GEOMETRY_ONLY and options.trunk != TrunkName.COMPACT:
         raise ProvenanceError("Only the compact trunk is given the geometry.")
     photos, pairs = photos_from(options), tuple(read_pairs(options.pairs)) if options.pairs else ()
-    # A folder of their own keeps one set of photographs from resuming on another's simulated data.
-    work = (options.work_dir or options.out / "work") / hashlib.sha256(
-        repr((photos, pairs)).encode()
-    ).hexdigest()[:12]
     training = Run(
         *photos,
         Weights(options.out, options.trunk_dir),
-        work,
+        work_folder(options.work_dir or options.out / "work", photos, pairs),
         options.seed,
         options.effort,
         frozenset(options.leave_out),

@@ -1,6 +1,6 @@
-"""Trains the descriptor's projection on edited views of each photograph."""
+"""Trains the descriptor, trunk and all, to tell each picture's edited views from all other pictures."""
 
-from functools import cache, partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -8,76 +8,109 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..engine.media.preview import descriptor_input
-from ..engine.networks.descriptor import DIMENSIONS, Projection, pool
+from ..engine.networks.descriptor import DIMENSIONS, DescriptorNetwork, pool
 from ..engine.networks.mobilenet import MobileNet
-from ..engine.networks.weights import Weights
 from ..engine.runtime.device import best_device
-from .captures import infrared
-from .chance import pick
-from .encoders import reopen, save_jpeg
-from .photos import Photos, load_photo
-from .recipes import disguise
+from .descriptor_views import LIGHT_VIEWS, QUARTERS, VIEWS, WHOLES, views_of
 from .run import Run
 
-VIEWS = 16  # of each photograph; the first is unedited, and the last is infrared
+STEPS = 1500
+SCENES_IN_A_BATCH = 170  # Half give one pair of views, and half give two.
+LEARNING_RATE = 5e-4
 TEMPERATURE = 0.07
-STEPS = 250
-BATCH = 1024
-
-
-@cache
-def frozen_trunk(weights: Weights) -> MobileNet:
-    return MobileNet.pretrained(weights.trunk())
-
-
-def _pooled_views(photos: Photos, weights: Weights, index: int, rng: Generator) -> np.ndarray:
-    photo, backdrop = load_photo(photos.all[index]), load_photo(pick(rng, photos.all))
-    copies = [disguise(photo, rng, backdrop) for _ in range(VIEWS - 2)] + [infrared(photo, rng)]
-    views = [photo, *(reopen(save_jpeg(copy, rng, int(rng.integers(30, 96)))) for copy in copies)]
-    pixels = torch.from_numpy(np.stack([descriptor_input(view) for view in views]))
-    return pool(frozen_trunk(weights), pixels).numpy()
-
-
-def pooled_views(run: Run, name: str, photos: Photos) -> Tensor:
-    """(photographs, VIEWS, POOLED_WIDTH)."""
-    make = partial(_pooled_views, photos, run.weights)
-    return torch.from_numpy(np.stack(run.simulate(f"views-{name}", make, len(photos.all))))
-
-
-def _whitened_projection(views: Tensor) -> Projection:
-    """Directions in which one photograph's views vary are noise: shrink those, and keep the widest."""
-    variances, axes = torch.linalg.eigh(torch.cov((views - views.mean(1, keepdim=True)).flatten(0, 1).T))
-    whiten = axes / (variances + 0.01 * variances.mean()).sqrt()
-    widest = torch.linalg.eigh(torch.cov((views.mean(1) @ whiten).T)).eigenvectors[:, -DIMENSIONS:]
-    projection = Projection().to(views.device)
-    projection.centre.copy_(views.mean((0, 1)))
-    projection.spread.copy_(views.std((0, 1)) + 1e-3)
-    projection.whitening.copy_(projection.spread[:, None] * (whiten @ widest))
-    return projection
+SPREADING = 2.0  # the weight of KoLeo's term (Sablayrolles et al., 2019), as in SSCD
+_WHITENED_SCENES = 2000
 
 
 def train_descriptor(run: Run) -> dict[str, float]:
-    device = best_device()
-    views = pooled_views(run, "training", run.training).to(device)
+    views, device = views_of(run, "training", run.training), best_device()
     torch.manual_seed(run.seed)
-    projection = _whitened_projection(views)
-    run.load_start("descriptor", projection)
+    network = DescriptorNetwork.load(run.start) if run.start else _whitened(run, views)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss(rng: Generator) -> Tensor:
-        chosen = rng.permutation(len(views))[:BATCH]
-        originals_or_copies = rng.integers(VIEWS, size=len(chosen)) * (rng.random(len(chosen)) < 0.5)
-        sides = originals_or_copies, rng.integers(1, VIEWS, len(chosen))
+        pixels = torch.from_numpy(_pairs_of_views(views, rng)).to(device)
         with torch.autocast(device.type, torch.bfloat16):
-            first, second = (projection(views[chosen, side]) for side in sides)
-        logits, truth = first @ second.T / TEMPERATURE, torch.arange(len(chosen), device=device)
-        return F.cross_entropy(logits, truth) + F.cross_entropy(logits.T, truth)
+            first, second = network(_varied(pixels, rng)).chunk(2)
+        similarities, truth = first @ second.T, torch.arange(len(first), device=device)
+        logits = similarities / TEMPERATURE
+        contrast = (F.cross_entropy(logits, truth) + F.cross_entropy(logits.T, truth)) / 2
+        # Pushing each picture from its nearest stranger makes one threshold hold for all kinds of picture.
+        nearest = (similarities - 2 * torch.eye(len(first), device=device)).amax(1)
+        return contrast - SPREADING * (2.001 - 2 * nearest).log().mean() / 2
 
-    run.fit("descriptor", projection, loss, run.scaled(STEPS), learning_rate=2e-3, weight_decay=0.05)
-    run.save("descriptor", projection)
-    with torch.no_grad():
-        held_out = projection(pooled_views(run, "held-out", run.held_out).to(device))
-        library = torch.cat([held_out[:, 0], projection(views[:, 0])])
-    copies = held_out[:, 1:-1]
-    rivals = (copies @ library.T > (copies * held_out[:, :1]).sum(-1, keepdim=True) + 1e-5).sum(-1)
-    return {f"original in the top {top}": float((rivals < top).float().mean()) for top in (1, 16)}
+    run.fit("descriptor", network, loss, run.scaled(STEPS), LEARNING_RATE, weight_decay=0.02)
+    run.save("descriptor", network, trunk="included")
+    return _figures(_applied(network, [scene[:WHOLES] for scene in views_of(run, "held-out", run.held_out)]))
+
+
+@torch.no_grad()
+def _applied(network: Callable[[Tensor], Tensor], scenes: Sequence[np.ndarray]) -> Tensor:
+    """(scenes, views, width)."""
+    batches = (np.stack(scenes[start : start + 16]) for start in range(0, len(scenes), 16))
+    rows = [network(torch.from_numpy(batch).to(best_device()).flatten(0, -4)) for batch in batches]
+    return torch.cat(rows).unflatten(0, (len(scenes), -1))
+
+
+def _whitened(run: Run, scenes: Sequence[np.ndarray]) -> DescriptorNetwork:
+    """Directions in which one photograph's views vary are noise: shrink those, and keep the widest."""
+    network = DescriptorNetwork()
+    network.trunk = trunk = MobileNet.pretrained(run.weights.trunk()).to(best_device())
+    chosen = np.random.default_rng(run.seed).permutation(len(scenes))[:_WHITENED_SCENES]
+    views = _applied(lambda pixels: pool(trunk, pixels), [scenes[at][0] for at in chosen]).cpu()
+    variances, axes = torch.linalg.eigh(torch.cov((views - views.mean(1, keepdim=True)).flatten(0, 1).T))
+    whiten = axes / (variances + 0.01 * variances.mean()).sqrt()
+    widest = torch.linalg.eigh(torch.cov((views.mean(1) @ whiten).T)).eigenvectors[:, -DIMENSIONS:]
+    network.centre.copy_(views.mean((0, 1)))
+    network.spread.copy_(views.std((0, 1)) + 1e-3)
+    network.whitening.data.copy_(network.spread[:, None] * (whiten @ widest))
+    return network
+
+
+def _pairs_of_views(scenes: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
+    """The first views of all pairs, then the second. A whole never meets its own quarters as strangers."""
+    windows = [
+        scenes[scene][window]
+        for at, scene in enumerate(rng.permutation(len(scenes))[:SCENES_IN_A_BATCH])
+        for window in ([rng.integers(WHOLES)] if at % 2 else WHOLES + rng.permutation(QUARTERS)[:2])
+    ]
+    first = rng.integers(np.where(rng.random(len(windows)) < 0.85, LIGHT_VIEWS, VIEWS))
+    second = (first + rng.integers(1, VIEWS, len(windows))) % VIEWS
+    return np.stack([views[at] for side in (first, second) for views, at in zip(windows, side, strict=True)])
+
+
+def _varied(pixels: Tensor, rng: Generator) -> Tensor:
+    """Shifts, zooms and recolours the views afresh, so that the network cannot learn them by heart."""
+    count = len(pixels)
+    zoom = 1 - rng.uniform(0, 0.2, (count, 2)) * (rng.random((count, 1)) < 0.6)
+    shift = (1 - zoom) * rng.uniform(-1, 1, (count, 2))
+    # Both views of a pair are mirrored and recoloured alike, which makes another photograph of them.
+    zoom[:, 0] *= np.tile(rng.choice([-1, 1], count // 2), 2)
+    mix = np.eye(3) + rng.normal(0, 0.35, (count // 2, 3, 3)) * (rng.random((count // 2, 1, 1)) < 0.5)
+    mix -= (mix.sum(2, keepdims=True) - 1) / 3  # Greys stay as they are.
+    theta, colours = (
+        torch.tensor(values, dtype=torch.float32, device=pixels.device)
+        for values in (np.dstack([zoom[:, :, None] * np.eye(2), shift]), np.tile(mix, (2, 1, 1)))
+    )
+    with torch.autocast(pixels.device.type, enabled=False):
+        planes = pixels.permute(0, 3, 1, 2).float()
+        grid = F.affine_grid(theta, list(planes.shape), align_corners=False)
+        planes = F.grid_sample(planes, grid, padding_mode="border", align_corners=False)
+        return torch.einsum("bchw,bdc->bhwd", planes, colours).clamp(0, 255).contiguous()
+
+
+def _figures(vectors: Tensor) -> dict[str, float]:
+    """(scenes, WHOLES * VIEWS, DIMENSIONS): how the disguised views stand to the originals."""
+    copies = vectors.unflatten(1, (WHOLES, VIEWS))[:, :, LIGHT_VIEWS:].flatten(1, 2)
+    similarities = (copies @ vectors[:, 0].T).transpose(1, 2)
+    is_own = torch.eye(len(vectors), dtype=torch.bool, device=vectors.device)
+    own, strangers = similarities[is_own], similarities[~is_own].flatten().sort(descending=True).values
+    return {
+        "original first": float((own >= similarities.amax(1)).float().mean()),
+        **{
+            f"found when 1 stranger in {odds:,} passes": float(
+                (own > strangers[len(strangers) // odds]).float().mean()
+            )
+            for odds in (1000, 100_000)
+        },
+    }

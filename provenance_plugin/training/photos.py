@@ -69,9 +69,16 @@ def split_photos(
 
 
 def _is_held_out(kind: str, name: str) -> bool:
-    if kind == "band":  # multiband collections number the views of one site
-        name = re.split(r"\d", name)[0]
-    return zlib.crc32(name.encode()) % _HELD_OUT_ONE_IN == 0
+    return zlib.crc32((_unnumbered(name) if kind == "band" else name).encode()) % _HELD_OUT_ONE_IN == 0
+
+
+def site_of(bands: Group) -> str:
+    return _unnumbered(bands[0].parent.name)
+
+
+def _unnumbered(name: str) -> str:
+    """Multiband collections number the views of one site."""
+    return re.split(r"\d", name)[0]
 
 
 def _matches(subfolder: str, patterns: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -16,13 +17,14 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ..engine.networks.weights import Weights, load_into
+from ..engine.networks.weights import Migration, Weights, load_into
 from ..engine.runtime.cores import core_count
 from ..engine.runtime.device import best_device, use_one_thread_per_call
 from .photos import Photos
 
 T = TypeVar("T")
-_SHARD = 50
+_SHARD = 25
+_CHECKPOINT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ class Run:
             list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))
         return [example for path in shards for example in pickle.loads(path.read_bytes())]
 
-    def load_start(self, name: str, network: nn.Module) -> None:
+    def load_start(self, name: str, network: nn.Module, migrate: Migration = dict) -> None:
         if self.start:
-            load_into(network, self.start.trained(name))
+            load_into(network, self.start.trained(name), migrate)
             dict(network.named_buffers()).get("temperature", torch.ones(())).fill_(1)
 
     def fit(
@@ -106,14 +108,15 @@ def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Pat
 def _resumable_steps(
     name: str, steps: int, checkpoint: Path, network: nn.Module, optimiser: torch.optim.Optimizer
 ) -> Iterator[int]:
-    start = 0
+    start, saved_at = 0, time.monotonic()
     if checkpoint.exists():
         start, network_state, optimiser_state = torch.load(checkpoint, map_location=best_device())
         network.load_state_dict(network_state)
         optimiser.load_state_dict(optimiser_state)
     for step in tqdm(range(start, steps), f"Training {name}", steps, initial=start, mininterval=5):
         yield step
-        if (step + 1) % 250 == 0 or step + 1 == steps:
+        if time.monotonic() - saved_at > _CHECKPOINT_SECONDS or step + 1 == steps:
             unfinished = checkpoint.with_suffix(".unfinished")
             torch.save((step + 1, network.state_dict(), optimiser.state_dict()), unfinished)
             unfinished.replace(checkpoint)
+            saved_at = time.monotonic()

@@ -1,5 +1,6 @@
 """Small sets of pictures whose relations are known, for the verifier to learn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from . import edits, templates
 from .captures import another_shot, infrared
 from .chance import pick
 from .encoders import reopen, save_copy, save_lossless, save_original
-from .photos import Group, Photos, load_photo
+from .photos import Group, Photos, load_photo, site_of
 from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
 from .tables import Label
 from .trees import paper_sized
@@ -27,9 +28,9 @@ class Scene:
 @dataclass(frozen=True)
 class SceneMaker:
     photos: Photos
-    lookalikes: dict[Path, Group]  # the unrelated photographs that the descriptor finds closest
+    lookalikes: dict[Path, Group]  # the unrelated photographs that look most like each
 
-    def any_scene(self, rng: Generator) -> Scene:
+    def any_kind(self, rng: Generator) -> Callable[[Generator], Scene]:
         chances = {
             self.disguised: 24,
             self.tiny: 9,
@@ -41,8 +42,9 @@ class SceneMaker:
             self.other_sitters: 7 * (len(self.photos.same_scene) > 1),
             self.same_subject: 4 * bool(self.photos.same_subject),
             self.cross_band: 3 * bool(self.photos.cross_band),
+            self.other_bands: 2 * (len(set(map(site_of, self.photos.cross_band))) > 1),
         }
-        return pick(rng, list(chances), list(chances.values()))(rng)
+        return pick(rng, list(chances), list(chances.values()))
 
     def disguised(self, rng: Generator) -> Scene:
         original = self._any_photo(rng)
@@ -117,13 +119,13 @@ class SceneMaker:
         return Scene([_versions(load_photo(path), rng, 1) for path in shots], Label.NOT_DERIVATIVE)
 
     def cross_band(self, rng: Generator) -> Scene:
-        bleed, centre = rng.uniform(0, 0.15), (rng.random(), rng.random())
-        size = int(rng.integers(300, 500)), int(rng.integers(220, 360))
-        bands = [
-            ImageOps.fit(load_photo(path), size, bleed=bleed, centering=centre)
-            for path in pick(rng, self.photos.cross_band)
-        ]
-        return Scene([_versions(band, rng, 2, _IN_FRAME) for band in bands], Label.SAME_SCENE)
+        return Scene(_in_one_frame(pick(rng, self.photos.cross_band), rng), Label.SAME_SCENE)
+
+    def other_bands(self, rng: Generator) -> Scene:
+        """One site in one band, and another site in another."""
+        first = pick(rng, self.photos.cross_band)
+        second = pick(rng, [group for group in self.photos.cross_band if site_of(group) != site_of(first)])
+        return Scene(_in_one_frame((first[0], second[-1]), rng))
 
     def _any_photo(self, rng: Generator) -> Image.Image:
         return load_photo(pick(rng, self.photos.all))
@@ -141,6 +143,13 @@ class SceneMaker:
 
 def _some(paths: Group, rng: Generator, count: int) -> list[Path]:
     return [paths[index] for index in rng.permutation(len(paths))[:count]]
+
+
+def _in_one_frame(paths: Group, rng: Generator) -> list[list[bytes]]:
+    bleed, centre = rng.uniform(0, 0.15), (rng.random(), rng.random())
+    size = int(rng.integers(300, 500)), int(rng.integers(220, 360))
+    bands = [ImageOps.fit(load_photo(path), size, bleed=bleed, centering=centre) for path in paths]
+    return [_versions(band, rng, 2, _IN_FRAME) for band in bands]
 
 
 def _versions(image: Image.Image, rng: Generator, count: int, recipe: Recipe = EVERYDAY) -> list[bytes]:

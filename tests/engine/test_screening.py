@@ -15,7 +15,7 @@ def thumbnail(image):
 
 
 def proposal(alignment, inliers=4, edges=0.0):
-    return RegistrationCandidates((Registration(np.array(alignment, float), inliers=inliers),), 0, edges, 0.8)
+    return RegistrationCandidates((Registration(np.array(alignment, float), inliers=inliers),), 0, edges)
 
 
 def test_a_weak_registration_passes_only_if_the_shapes_agree():

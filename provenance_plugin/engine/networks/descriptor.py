@@ -1,4 +1,4 @@
-"""The descriptor: statistics of a frozen trunk, projected so that copies land close together."""
+"""The descriptor: statistics of a fine-tuned trunk, projected so that copies land close together."""
 
 import torch
 from torch import Tensor, nn
@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from .mobilenet import STAGE_WIDTHS, MobileNet
 from .standardised import Standardised
+from .weights import Weights, load_into
 
 DIMENSIONS = 256
 POOLED_WIDTH = 2 * sum(STAGE_WIDTHS[2:-1]) + STAGE_WIDTHS[-1]
@@ -25,19 +26,29 @@ def pool(trunk: MobileNet, pixels: Tensor) -> Tensor:
     return torch.cat(statistics, 1)
 
 
-class Projection(Standardised):
-    """A whitening that is solved for directly, plus a learned correction."""
-
-    whitening: Tensor
+class DescriptorNetwork(Standardised):
+    """The trunk, then a whitening that training starts by solving for, plus a correction."""
 
     def __init__(self) -> None:
         super().__init__(POOLED_WIDTH)
-        self.register_buffer("whitening", torch.zeros(POOLED_WIDTH, DIMENSIONS))
+        self.whitening = nn.Parameter(torch.zeros(POOLED_WIDTH, DIMENSIONS))
         last = nn.Linear(512, DIMENSIONS)
         nn.init.zeros_(last.weight)
         self.correction = nn.Sequential(nn.Dropout(0.2), nn.Linear(POOLED_WIDTH, 512), nn.GELU(), last)
+        self.trunk: MobileNet
 
-    def forward(self, pooled: Tensor) -> Tensor:
-        """(B, POOLED_WIDTH) -> (B, DIMENSIONS), of unit length."""
-        standard = self.standard(pooled)
+    @classmethod
+    def load(cls, weights: Weights) -> "DescriptorNetwork":
+        network, path = cls(), weights.trained("descriptor")
+        if weights.needs_hub_trunk():
+            load_into(network, path)
+            network.trunk = MobileNet.pretrained(weights.trunk())
+        else:
+            network.trunk = MobileNet()
+            load_into(network, path)
+        return network
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(B, H, W, 3) uint8 -> (B, DIMENSIONS), of unit length."""
+        standard = self.standard(pool(self.trunk, pixels))
         return F.normalize((standard @ self.whitening + self.correction(standard)).float(), dim=-1)

@@ -86,6 +86,10 @@ def _block(stage: int, inputs: int, shape: tuple[int, ...]) -> _Layers:
     )
 
 
+def _without_classifier(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensors[name] for name in tensors if not name.startswith(("conv_head.", "classifier."))}
+
+
 class MobileNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -105,10 +109,13 @@ class MobileNet(nn.Module):
     @classmethod
     def pretrained(cls, path: Path) -> "MobileNet":
         trunk = cls()
-        load_into(trunk, path, ignoring=("conv_head.", "classifier."))
-        for layers in [module for module in trunk.modules() if isinstance(module, _Layers)]:
+        load_into(trunk, path, _without_classifier)
+        return trunk
+
+    def fold_batch_norms(self) -> None:
+        """For inference only."""
+        for layers in [module for module in self.modules() if isinstance(module, _Layers)]:
             layers.fold_batch_norms()
-        return trunk.requires_grad_(False)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """(B, 3, H, W), normalised as for ImageNet -> a feature map for each of STAGE_WIDTHS."""

@@ -22,6 +22,7 @@ from .weights import load_into, metadata_of
 
 CLASSES = ("unrelated", "same-scene", "derivative")
 _WHOLE_SIDE = 224
+_SIMILARITY_AT = 4
 _TRANSFORMED_STREAMS = {Variant.FULL: 1, Variant.NO_CROSS: 1, Variant.BOTH_TRANSFORMERS: 2}
 
 Inputs = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -31,12 +32,26 @@ def network_inputs(trunk: TrunkName, view: PairView, previews: Sequence[bytes]) 
     """One pair's arguments for `STCCNN.forward`."""
     if trunk == TrunkName.COMPACT:
         return view.streams, view.maps, view.geometry
-    whole = [open_preview(preview, "RGB").resize((_WHOLE_SIDE, _WHOLE_SIDE)) for preview in previews]
-    return (
-        np.dstack([np.asarray(image) for image in whole]).transpose(2, 0, 1),
-        view.maps[:0],
-        view.geometry[:0],
-    )
+    return np.concatenate([whole_input(preview) for preview in previews]), view.maps[:0], view.geometry[:0]
+
+
+def whole_input(preview: bytes) -> np.ndarray:
+    """(3, 224, 224) uint8: one picture as the paper's trunks see it."""
+    return np.asarray(open_preview(preview, "RGB").resize((_WHOLE_SIDE, _WHOLE_SIDE))).transpose(2, 0, 1)
+
+
+def without_similarity(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A verifier from format version 1 also read the descriptors' similarity. It now counts as average."""
+    if len(tensors.get("geometry.0.bias", ())) != GEOMETRY_WIDTH + 1:
+        return tensors
+    kept = torch.arange(GEOMETRY_WIDTH + 1) != _SIMILARITY_AT
+    average = tensors["geometry.1.weight"][:, _SIMILARITY_AT] * tensors["geometry.0.bias"][_SIMILARITY_AT]
+    narrowed = {
+        name: value[..., kept]
+        for name, value in tensors.items()
+        if name.startswith("geometry.") and value.shape[-1:] == kept.shape
+    }
+    return tensors | narrowed | {"geometry.1.bias": tensors["geometry.1.bias"] + average}
 
 
 class SpatialTransformer(nn.Module):
@@ -112,7 +127,7 @@ class STCCNN(nn.Module):
     def load(cls, path: Path) -> "STCCNN":
         trunk, variant = metadata_of(path).get("architecture", "compact full").split()
         network = cls(TrunkName(trunk), Variant(variant))
-        load_into(network, path)
+        load_into(network, path, without_similarity)
         return network
 
     def forward(self, streams: Tensor, maps: Tensor, geometry: Tensor) -> Tensor:
@@ -124,6 +139,7 @@ class STCCNN(nn.Module):
 
     def _compare(self, streams: Tensor, maps: Tensor) -> Tensor:
         pixels = (streams.float() - 128) / (40 if self.geometry else 58)
+        pixels = pixels if self.geometry else _channels_last(pixels)
         if self.variant == Variant.TWO_CHANNEL:
             return self.fuse(nn.Sequential(self.stem, *self.image_stages)(pixels)).mean((2, 3))
         left, right = _channels_last(self.stem(torch.cat(pixels.chunk(2, 1)))).chunk(2)

@@ -1,6 +1,7 @@
 """Finds and loads weights. A network that cannot load them raises; none ever runs untrained."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,17 +11,15 @@ from ..core.records import MethodName
 from ..core.versions import DESCRIBER_VERSION, FEATURES_VERSION, VERIFIER_VERSION
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
+
+Migration = Callable[[dict[str, "Tensor"]], Mapping[str, "Tensor"]]
 
 SHIPPED = Path(__file__).parents[2] / "weights"
 TRUNK_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 TRUNK_FILE = "model.safetensors"
-_SINCE_FORMAT_2 = (
-    "capture",
-    "ink",
-    "regions",
-    "words",
-)  # A folder that was trained with format version 1 lacks these.
+# A folder that was trained with format version 1 lacks these.
+_SINCE_FORMAT_2 = ("capture", "ink", "regions", "words")
 # Pinned, as other weights under the same name would make descriptors that match none of those stored.
 _REVISIONS = {
     TRUNK_REPOSITORY: "96f46a1c52932f27492dff66c72378eb99b443a7",
@@ -62,9 +61,14 @@ class Weights:
             )
         return path
 
+    def needs_hub_trunk(self) -> bool:
+        """A descriptor that was trained with format version 1 holds only its projection."""
+        return metadata_of(self.trained("descriptor")).get("trunk") != "included"
+
     def descriptor_version(self) -> str:
         """Names the architecture, trunk and weights behind a descriptor. Two kinds never share an index."""
-        trunk = _sha256(self.trunk()) if self.trunk_folder else _PINNED_TRUNK_SHA256
+        is_own_trunk = self.trunk_folder and self.needs_hub_trunk()
+        trunk = _sha256(self.trunk()) if is_own_trunk else _PINNED_TRUNK_SHA256
         return _version_of(DESCRIBER_VERSION, trunk, _sha256(self.trained("descriptor")))
 
     def postings_version(self) -> str:
@@ -106,18 +110,17 @@ def metadata_of(path: Path) -> dict[str, str]:
     from safetensors import SafetensorError, safe_open
 
     try:
-        return safe_open(path, "pt").metadata() or {}
+        return safe_open(path, "np").metadata() or {}
     except SafetensorError:
         return {}  # `load_into` reports it
 
 
-def load_into(network: "nn.Module", path: Path, *, ignoring: tuple[str, ...] = ()) -> None:
+def load_into(network: "nn.Module", path: Path, migrate: Migration = dict) -> None:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
     try:
-        tensors = load_file(path)
-        network.load_state_dict({name: tensors[name] for name in tensors if not name.startswith(ignoring)})
+        network.load_state_dict(migrate(load_file(path)))
     except (SafetensorError, RuntimeError) as error:
         raise MissingWeights(f"{path} is damaged, or holds weights for another network: {error}") from error
     network.eval()

@@ -18,7 +18,7 @@ from .outline import Outline, edge_directions, find_outline, register_by_outline
 STREAM_SIDE = 96
 MAP_SIDE = 24
 MAP_CHANNELS = 9
-GEOMETRY_WIDTH = 25
+GEOMETRY_WIDTH = 24
 _CANVAS_SIDE = 320
 AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictures are
 
@@ -52,7 +52,6 @@ class RegistrationCandidates:
     registrations: tuple[Registration, ...]
     outline_correlation: float
     edge_correlation: float
-    similarity: float
     only_in_part: bool = False  # their coarse shapes disagree, so they can share no more than a part
 
 
@@ -92,11 +91,7 @@ def propose_registrations(
     edges = float(a.outline.edges @ b.outline.edges)
     if edges > HOPEFUL_EDGES and inliers < 20:
         registrations.append(AS_FRAMED)
-    return (
-        RegistrationCandidates(tuple(registrations), correlation, edges, similarity)
-        if registrations
-        else None
-    )
+    return RegistrationCandidates(tuple(registrations), correlation, edges) if registrations else None
 
 
 def view_pair(a: Image.Image, b: Image.Image, proposed: RegistrationCandidates) -> PairView | None:
@@ -169,7 +164,6 @@ def _view(
         registration.negative,
         proposed.outline_correlation,
         proposed.edge_correlation,
-        proposed.similarity,
         area(shared),
         area(overlap(inverse(alignment))),
         np.log(shape.scale),

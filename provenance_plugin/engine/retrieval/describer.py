@@ -8,9 +8,8 @@ import torch
 
 from ..core.records import Picture
 from ..media.read import Reduced
-from ..networks.descriptor import Projection, pool
-from ..networks.mobilenet import MobileNet
-from ..networks.weights import Weights, load_into
+from ..networks.descriptor import DescriptorNetwork
+from ..networks.weights import Weights
 from ..runtime.device import best_device, infer
 
 
@@ -21,11 +20,9 @@ def vector_of(picture: Picture) -> np.ndarray:
 class Describer:
     def __init__(self, weights: Weights) -> None:
         self._device = best_device()
-        self._projection = Projection()
-        load_into(self._projection, weights.trained("descriptor"))
-        self._projection.to(self._device)
-        self._trunk = MobileNet.pretrained(weights.trunk())
-        self._trunk.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = DescriptorNetwork.load(weights)
+        self._network.trunk.fold_batch_norms()
+        self._network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def pictures(self, batch: Sequence[Reduced]) -> list[Picture]:
         descriptors = self.descriptors([item.pixels for item in batch])
@@ -37,7 +34,5 @@ class Describer:
         """A descriptor for each `descriptor_input`."""
         if not inputs:
             return []
-        vectors = infer(
-            lambda pixels: self._projection(pool(self._trunk, pixels)), self._device, np.stack(inputs)
-        )
+        vectors = infer(self._network, self._device, np.stack(inputs))
         return [vector.tobytes() for vector in vectors.half().numpy()]

@@ -23,6 +23,10 @@ class Task:
     truth: np.ndarray
     scores: np.ndarray
 
+    @property
+    def has_both_answers(self) -> bool:
+        return bool(self.truth.any() and not self.truth.all())
+
     def roc(self) -> tuple[np.ndarray, np.ndarray]:
         """False and true positive rates. Tied scores make one step."""
         _, rank = np.unique(-self.scores, return_inverse=True)
@@ -57,7 +61,7 @@ def score_pairs(pairs: Sequence[LabelledPair], engine: Engine) -> dict[str, Task
         "near-duplicate": Task(labels != Label.UNRELATED, derivative + same_scene),
         "derivative": Task(labels[exact] == Label.DERIVATIVE, derivative[exact]),
     }
-    tasks = {name: task for name, task in tasks.items() if task.truth.any() and not task.truth.all()}
+    tasks = {name: task for name, task in tasks.items() if task.has_both_answers}
     if not tasks:
         raise ProvenanceError("The table needs both pairs that match and pairs that do not.")
     return tasks
