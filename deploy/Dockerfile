@@ -17,8 +17,3 @@ COPY . .
 RUN pip install --no-cache-dir --constraint constraints.txt ".[site,jxl,raw]"
 USER site
 CMD ["python", "-m", "workers"]
-
-FROM worker AS gpu-worker
-USER root
-RUN pip uninstall --yes faiss-cpu && pip install --no-cache-dir faiss-gpu
-USER site

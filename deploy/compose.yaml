@@ -28,8 +28,8 @@ services:
   gpu-worker:
     <<: *site
     profiles: [gpu]
-    build: { context: .., dockerfile: deploy/Dockerfile, target: gpu-worker }
-    command: ["python", "-m", "workers", "--queues=${GPU_QUEUE:-}"]
+    build: { context: .., dockerfile: deploy/Dockerfile, target: worker }
+    command: ["env", "DEVICE=cuda", "python", "-m", "workers", "--queues=${GPU_QUEUE:-}"]
     deploy:
       resources:
         reservations:

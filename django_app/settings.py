@@ -35,6 +35,7 @@ PROVENANCE = {
     "SOURCES": ["library.Picture.file"],
     "FOLDERS": folder_sources(DATA_DIR),
     "TRUNK_DIR": os.environ.get("TRUNK_DIR"),
+    "DEVICE": os.environ.get("DEVICE", "auto"),
     "GPU_QUEUE": os.environ.get("GPU_QUEUE"),
 }
 

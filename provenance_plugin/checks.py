@@ -14,7 +14,7 @@ from django.db import connections, router
 
 from .conf import DEFAULTS, config, given_settings
 from .engine.core.errors import MissingWeights
-from .engine.core.records import MethodName
+from .engine.core.records import DeviceChoice, MethodName
 from .models import Asset
 from .queue.dispatch import has_broker
 from .sources import ENTRY_KINDS, BadSource, FieldSource, entry_sources, field_sources, storage_roots
@@ -74,6 +74,12 @@ def _options(setting: dict[str, Any]) -> Iterator[CheckMessage]:
             "PROVENANCE['METHOD'] names no method.",
             f"The methods are {', '.join(MethodName)}.",
             id="provenance.E004",
+        )
+    if config().device not in list(DeviceChoice):
+        yield Error(
+            "PROVENANCE['DEVICE'] names no device.",
+            f"The choices are {', '.join(DeviceChoice)}.",
+            id="provenance.E013",
         )
     try:
         config().weights.trained("descriptor")

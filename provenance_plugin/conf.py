@@ -21,6 +21,7 @@ DEFAULTS: dict[str, Any] = {
     "METHOD": "default",
     "WEIGHTS_DIR": SHIPPED,
     "TRUNK_DIR": None,
+    "DEVICE": "auto",
     "GPU_QUEUE": None,
     "LEASE_SECONDS": 30,
     "TIME_LIMIT_SECONDS": 600,
@@ -58,6 +59,7 @@ class Config:
     sources: tuple[str, ...]
     method: str
     weights: Weights
+    device: str
     gpu_queue: str | None
     lease_seconds: float
     time_limit_seconds: float
@@ -86,6 +88,7 @@ def config() -> Config:
         sources=listed("SOURCES", str),
         method=values["METHOD"],
         weights=Weights(Path(values["WEIGHTS_DIR"] or SHIPPED), Path(trunk) if trunk else None),
+        device=values["DEVICE"],
         gpu_queue=values["GPU_QUEUE"],
         lease_seconds=values["LEASE_SECONDS"],
         time_limit_seconds=values["TIME_LIMIT_SECONDS"],

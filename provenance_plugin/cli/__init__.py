@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ..engine.core.errors import ProvenanceError
-from . import analyze, evaluate, train, worklists
+from . import analyze, doctor, evaluate, train, worklists
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="provenance", description="Finds which picture was made from which, and how."
     )
     commands = parser.add_subparsers(title="commands", required=True)
-    for command in (analyze, worklists, evaluate, train):
+    for command in (analyze, worklists, doctor, evaluate, train):
         command.add_to(commands)
     options = parser.parse_args(arguments)
     try:

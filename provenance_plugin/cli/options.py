@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from ..engine.core.records import DeviceChoice
 from ..engine.networks.weights import SHIPPED, TRUNK_FILE
 
 if TYPE_CHECKING:
@@ -60,6 +61,16 @@ def add_weights_options(parser: argparse.ArgumentParser) -> None:
         help="weights from `provenance train`",
     )
     add_trunk_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        type=DeviceChoice,
+        choices=list(map(str, DeviceChoice)),
+        default=DeviceChoice.AUTO,
+        help="cuda fails where there is no GPU (default: auto)",
+    )
 
 
 def positive(number: Callable[[str], float]) -> Callable[[str], float]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import EDIT_KINDS, TrunkName, Variant
 from ..engine.networks.weights import SHIPPED, Weights
+from ..engine.runtime.memory import tune_process
 from .options import (
     Commands,
     add_photo_options,
@@ -60,6 +61,7 @@ def run(options: argparse.Namespace) -> None:
     from ..training.verifier import train_verifier
     from ..training.visual_words import train_words
 
+    tune_process()
     if options.variant == Variant.GEOMETRY_ONLY and options.trunk != TrunkName.COMPACT:
         raise ProvenanceError("Only the compact trunk is given the geometry.")
     photos, pairs = photos_from(options), tuple(read_pairs(options.pairs)) if options.pairs else ()

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import torch
+
 from .networks.weights import Weights
 from .protocols import Stages
 from .registration.features import SiftExtractor
@@ -14,16 +16,16 @@ from .runtime.subprocesses import Subprocesses
 from .verification.verifier import STCCNNVerifier
 
 
-def default_stages(weights: Weights) -> Stages:
+def default_stages(weights: Weights, device: torch.device) -> Stages:
     """Call it in the process that will use them: threads and a CUDA context do not survive a fork."""
     use_one_thread_per_call()
     threads = ThreadPoolExecutor(core_count(), "provenance", use_one_thread_per_call)
     in_subprocess = Subprocesses().call
     return Stages(
         threads,
-        Describer(weights),
+        Describer(weights, device, threads),
         SiftExtractor(threads, in_subprocess),
         DescriptorsAndKeypoints(weights, threads),
         KeypointRegistrar(threads, in_subprocess),
-        STCCNNVerifier(weights, threads, in_subprocess),
+        STCCNNVerifier(weights, device, threads, in_subprocess),
     )

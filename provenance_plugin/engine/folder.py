@@ -28,7 +28,7 @@ class FolderLibrary:
         self.found: dict[Pair, Verdict] = {}
         self._features, self._previews_of_parts = SpillStore(), SpillStore()
         self._engine = engine
-        self._index = DescriptorIndex()
+        self._index = DescriptorIndex(engine.device)
         self._digests: list[Digest] = []
         self._keypoints = RecentKeypoints()
         self._with_postings: list[Digest] = []

@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
+import torch
 from cachetools import LRUCache
 
 from .core.errors import FileChanged, UnreadablePicture
@@ -14,6 +15,7 @@ from .core.library import Candidate, Candidates, Library, Opener, Pair, PictureC
 from .core.records import (
     JOINS_A_TREE,
     CorrectionRule,
+    DeviceChoice,
     Digest,
     MethodName,
     PartBatch,
@@ -28,17 +30,15 @@ from .lineage.methods import load_method
 from .media.files import digest_of
 from .media.formats import check_header
 from .media.parts import parts_of_sheet
-from .media.read import Reading, Reduced, read, sheet_batches
+from .media.read import Reading, read, sheet_batches
 from .networks.weights import Weights
 from .protocols import Stages
 from .retrieval.describer import vector_of
 from .retrieval.other_files import OtherFiles
-from .runtime.cores import shared_out
-from .runtime.device import best_device
+from .runtime.device import CPU, best_device
 from .verification.moments import at_the_right_moment
 
 T = TypeVar("T")
-_DESCRIBE_BATCH = 16  # below this, single-threaded torch takes a slower path for 1 x 1 convolutions
 _FOLLOW_UP_BATCH = 768  # pairs; about as many as a worker's batch of pictures brings
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
@@ -47,15 +47,27 @@ class Engine:
     """Runs the stages that it is given or, with none, those that Provenance ships."""
 
     def __init__(
-        self, weights: Weights, method: MethodName = MethodName.DEFAULT, stages: Stages | None = None
+        self,
+        weights: Weights,
+        method: MethodName = MethodName.DEFAULT,
+        stages: Stages | None = None,
+        device: DeviceChoice = DeviceChoice.AUTO,
     ) -> None:
         self.version = weights.version(method)
-        self.device = str(best_device())
-        self.stages = stages or default_stages(weights)
+        self.device = best_device(device)
+        self.stages = stages or default_stages(weights, self.device)
         self.threads = self.stages.threads
         self._method = cache(partial(load_method, method, weights))
         # Pairs without a verdict are not stored, but each comes up twice: once from either side.
         self._hopeless: LRUCache[int, bool] = LRUCache(_REMEMBERED_MISSES)
+
+    def where_it_runs(self) -> str:
+        if self.device == CPU:
+            return "Every stage runs on the CPU."
+        return (
+            f"Describing, the search for neighbours and ST-CCNN run on {torch.cuda.get_device_name()}. "
+            "Decoding, keypoints, registration, pair evidence and lineage run on the CPU."
+        )
 
     def warm_up(self) -> None:
         """Load now what would otherwise delay the first family."""
@@ -92,7 +104,8 @@ class Engine:
         outcomes = [item if isinstance(item, Exception) else errors.get(item[0], item[0]) for item in opened]
         sound = [item for item in readings if isinstance(item, Reading)]
         covers = [reading.cover for reading in sound if reading.cover]
-        return outcomes, covers + self._described([item for reading in sound for item in reading.pictures])
+        reduced = [item for reading in sound for item in reading.pictures]
+        return outcomes, covers + self.stages.describer.pictures(reduced)
 
     def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch, None, None]:
         """A long file's pictures, about a second's work at a time. The file stays open in between."""
@@ -104,11 +117,7 @@ class Engine:
             for sheets, resume_at in sheet_batches(file, info.encoding.format, start):
                 parts = chain(*self.threads.map(partial(parts_of_sheet, info), sheets))
                 distinct = {part.picture.digest: part for part in parts}  # a page can hold two at one place
-                yield PartBatch(self._described(list(distinct.values())), float(resume_at))
-
-    def _described(self, reduced: Sequence[Reduced]) -> list[Picture]:
-        batches = shared_out(reduced, _DESCRIBE_BATCH)
-        return list(chain(*self.threads.map(self.stages.describer.pictures, batches)))
+                yield PartBatch(self.stages.describer.pictures(list(distinct.values())), float(resume_at))
 
     def match(self, pictures: Sequence[Picture], library: Library) -> list[Verdict]:
         """The new verdicts between these pictures and their neighbours. They must be in the index already."""

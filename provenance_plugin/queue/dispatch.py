@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..conf import config
+from ..engine.core.records import DeviceChoice
 from .time_limits import within
 
 ANALYSE_TASK = "provenance_plugin.analyse_pending"
@@ -25,7 +26,12 @@ class Role(StrEnum):
 
     ALL = "all"
     CPU = "cpu"  # reading, rebuilding and notifying
-    GPU = "gpu"  # searching and verifying; only these workers hold the index
+    GPU = "gpu"  # searching, verifying and describing a backlog; only these workers hold the index
+
+    def device(self) -> DeviceChoice:
+        """Workers share their settings, and those that only assist a GPU need none themselves."""
+        choice = DeviceChoice(config().device)
+        return DeviceChoice.AUTO if (self, choice) == (Role.CPU, DeviceChoice.CUDA) else choice
 
 
 logger = logging.getLogger(__name__)

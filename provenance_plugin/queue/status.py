@@ -66,7 +66,8 @@ def has_work_for(role: Role) -> bool:
     matching = Q(stage__in=[Content.Stage.MATCHING, Content.Stage.MATCHING_PARTS])
     contents = Content.objects.unfinished().available()
     if role == Role.GPU:
-        return contents.filter(matching).exists()
+        backlog = Asset.objects.unfinished().available().filter(urgent__in=[False])
+        return contents.filter(matching).exists() or backlog.exists()
     waiting = (
         contents.exclude(matching),
         Asset.objects.unfinished().available(),

@@ -16,10 +16,10 @@ from .run import Run
 
 STEPS = 1500
 SCENES_IN_A_BATCH = 170  # Half give one pair of views, and half give two.
-LEARNING_RATE = 5e-4
+LEARNING_RATE = 7e-4
 TEMPERATURE = 0.07
 SPREADING = 2.0  # the weight of KoLeo's term (Sablayrolles et al., 2019), as in SSCD
-_WHITENED_SCENES = 2000
+_WHITENED_SCENES = 1000
 
 
 def train_descriptor(run: Run) -> dict[str, float]:
@@ -56,14 +56,17 @@ def _whitened(run: Run, scenes: Sequence[np.ndarray]) -> DescriptorNetwork:
     """Directions in which one photograph's views vary are noise: shrink those, and keep the widest."""
     network = DescriptorNetwork()
     network.trunk = trunk = MobileNet.pretrained(run.weights.trunk()).to(best_device())
-    chosen = np.random.default_rng(run.seed).permutation(len(scenes))[:_WHITENED_SCENES]
-    views = _applied(lambda pixels: pool(trunk, pixels), [scenes[at][0] for at in chosen]).cpu()
+    views = _applied(
+        lambda pixels: pool(trunk, pixels), [scene[0] for scene in scenes[:_WHITENED_SCENES]]
+    ).cpu()
     variances, axes = torch.linalg.eigh(torch.cov((views - views.mean(1, keepdim=True)).flatten(0, 1).T))
-    whiten = axes / (variances + 0.01 * variances.mean()).sqrt()
+    whiten = axes / (variances + 0.3 * variances.mean()).sqrt()
     widest = torch.linalg.eigh(torch.cov((views.mean(1) @ whiten).T)).eigenvectors[:, -DIMENSIONS:]
     network.centre.copy_(views.mean((0, 1)))
     network.spread.copy_(views.std((0, 1)) + 1e-3)
-    network.whitening.data.copy_(network.spread[:, None] * (whiten @ widest))
+    whitening = network.spread[:, None] * (whiten @ widest)
+    # At the size of any new layer's weights, it learns as quickly as they do.
+    network.whitening.data.copy_(whitening / whitening.std() / len(whitening) ** 0.5)
     return network
 
 

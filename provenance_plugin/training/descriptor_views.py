@@ -21,6 +21,7 @@ from .run import Run
 WHOLES, QUARTERS = 2, 4
 # Of each window's views, the first is unedited, the next are lightly edited, and the rest are disguised.
 LIGHT_VIEWS, VIEWS = 3, 10
+_FEWEST_SCENES = 200
 _DRAWN_ONE_IN = 14  # Archives hold far more pages and forms than a folder of photographs does.
 
 
@@ -29,7 +30,9 @@ def views_of(run: Run, name: str, photos: Photos) -> list[np.ndarray]:
     in_groups = {path for group in photos.same_scene for path in group}
     scenes: list[Group] = [(path,) for path in photos.all if path not in in_groups]
     scenes += [*photos.same_scene, *photos.cross_band, *[()] * (len(scenes) // _DRAWN_ONE_IN)]
-    return run.simulate(f"views-{name}", partial(_views, photos.all, scenes), len(scenes))
+    scenes = [scenes[at] for at in np.random.default_rng(run.seed).permutation(len(scenes))]
+    count = min(len(scenes), max(run.scaled(len(scenes)), _FEWEST_SCENES))
+    return run.simulate(f"views-{name}", partial(_views, photos.all, scenes), count)
 
 
 def _views(backdrops: Group, scenes: list[Group], index: int, rng: Generator) -> np.ndarray:

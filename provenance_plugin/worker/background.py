@@ -41,7 +41,7 @@ class Background:
             self._jobs += [(channel.deliver, _NOTICE_POLL_SECONDS) for channel in channels()]
             self._jobs.append((resend_lost, _SIGNAL_POLL_SECONDS))
         if role != Role.CPU and (folder := QueryFolder.of_database()):
-            self._jobs.append((_FolderSearch(folder).answer_next, _QUERY_POLL_SECONDS))
+            self._jobs.append((_FolderSearch(folder, role).answer_next, _QUERY_POLL_SECONDS))
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name="provenance-background", daemon=True)
             for job in self._jobs
@@ -89,8 +89,8 @@ class _FolderSearch:
     another, when the first query comes.
     """
 
-    def __init__(self, folder: QueryFolder) -> None:
-        self._folder = folder
+    def __init__(self, folder: QueryFolder, role: Role) -> None:
+        self._folder, self._role = folder, role
         self._loaded: tuple[Engine, DatabaseLibrary] | None = None
 
     def answer_next(self) -> bool:
@@ -102,6 +102,6 @@ class _FolderSearch:
 
         with watchdog():
             if self._loaded is None or not self._loaded[1].is_serving():
-                self._loaded = serving_engine(read_only=True)
+                self._loaded = serving_engine(self._role.device(), read_only=True)
             answer(query, *self._loaded)
         return True

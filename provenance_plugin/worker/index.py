@@ -2,6 +2,8 @@
 
 import logging
 
+import torch
+
 from ..engine.retrieval.index import DamagedSnapshot, DescriptorIndex
 from ..models import Descriptor, Generation, SnapshotPart, exclusively
 
@@ -14,8 +16,8 @@ logger = logging.getLogger(__name__)
 
 
 class StoredIndex:
-    def __init__(self, generation: str, *, read_only: bool) -> None:
-        self._generation, self._read_only = generation, read_only
+    def __init__(self, generation: str, device: torch.device, *, read_only: bool) -> None:
+        self._generation, self._device, self._read_only = generation, device, read_only
         self._descriptors = Descriptor.objects.filter(generation=generation)
         self._row = Generation.objects.filter(pk=generation)
         self._index: DescriptorIndex | None = None
@@ -33,7 +35,7 @@ class StoredIndex:
         return index
 
     def _from_snapshot(self) -> DescriptorIndex:
-        index = DescriptorIndex()
+        index = DescriptorIndex(self._device)
         try:
             if snapshot := SnapshotPart.objects.joined(self._generation):
                 index.restore(snapshot)
@@ -41,7 +43,7 @@ class StoredIndex:
             logger.warning("The index's snapshot is damaged (%s); rebuilding it.", error)
         remaining = self._descriptors.filter(pk__lte=index.newest)
         if len(index) and remaining.count() < (1 - _MOST_DELETED) * len(index):
-            index = DescriptorIndex()
+            index = DescriptorIndex(self._device)
         self._snapshot_to = index.newest
         return index
 

@@ -41,7 +41,7 @@ class DatabaseLibrary:
         self.generation, self.version = generation, engine.version
         self._features_version = f"{engine.stages.extractor.version} deflated"
         self._read_only = read_only
-        self._index = StoredIndex(generation, read_only=read_only)
+        self._index = StoredIndex(generation, engine.device, read_only=read_only)
         self._keypoints = StoredKeypointIndex(engine.stages.retriever.version, engine.threads)
         # Both are about the latest call of `despite_lost_files`.
         self._lost: set[int] = set()  # contents whose file turned out to be missing or replaced

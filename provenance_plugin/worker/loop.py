@@ -1,5 +1,6 @@
 """What Celery's tasks, `provenance_worker` and `provenance_scan` all run."""
 
+import logging
 import socket
 import time
 from collections import Counter
@@ -14,7 +15,8 @@ from django.utils import timezone
 
 from ..conf import config
 from ..engine.core.errors import MissingWeights, NoWorker
-from ..engine.core.records import MethodName
+from ..engine.core.records import DeviceChoice, MethodName
+from ..engine.runtime.device import CPU, why_no_gpu
 from ..engine.stages import Engine
 from ..models import Asset, Content, Generation, Query, WorkerHeartbeat, exclusively
 from ..queue.dispatch import Role
@@ -39,6 +41,8 @@ _HEARTBEATS_KEPT = timedelta(days=7)
 # How many batches of more pressing work may go ahead, before a stream of it has to give way once.
 _UPLOADS_PATIENCE, _BACKLOG_PATIENCE = 8, 32
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class _Turn:
@@ -53,8 +57,8 @@ class Worker:
     def __init__(self, role: Role = Role.ALL) -> None:
         self.role = role
         # The engine comes first, so that broken weights are never declared the wanted ones.
-        self.engine = Engine(config().weights, MethodName(config().method))
-        self._upgrade = Upgrade(config().weights, self.engine.version)
+        self.engine = Engine(config().weights, MethodName(config().method), device=role.device())
+        self._upgrade = Upgrade(config().weights, self.engine)
         self.library = DatabaseLibrary(self._upgrade.generation, self.engine)
         self._parts = PartReader()
         self._passed_over: Counter[int] = Counter()  # by place in the agenda
@@ -62,6 +66,13 @@ class Worker:
         self._next_heartbeat = 0.0
 
     def warm_up(self) -> None:
+        logger.info("Provenance worker starting. %s", self.engine.where_it_runs())
+        if self.role == Role.GPU and self.engine.device == CPU and config().device == DeviceChoice.AUTO:
+            logger.warning(
+                "This worker has the GPU role, but %s. Set PROVENANCE['DEVICE'] to 'cuda' to make that an "
+                "error, or to 'cpu' if it is meant.",
+                why_no_gpu(),
+            )
         can_serve = self._follow_serving_index()
         self.engine.warm_up()
         if can_serve and self.role != Role.CPU:
@@ -78,7 +89,9 @@ class Worker:
         self._passed_over.update(agenda.keys())
         for at in overdue_first:
             self._passed_over[at] = 0
-            if any(work() for role, work in agenda[at].works if self.role in (Role.ALL, role)):
+            if any(
+                work() for role, work in agenda[at].works if role == Role.ALL or self.role in (Role.ALL, role)
+            ):
                 return True
         return False
 
@@ -104,9 +117,11 @@ class Worker:
             Content.objects.filter(urgent__in=[urgent]),
         )
         reading = contents.filter(stage=Content.Stage.READING)
+        # A GPU describes a backlog sooner, and must not be kept from searches by single uploads.
+        reader = Role.CPU if urgent else Role.ALL
         return [
             *(
-                (Role.CPU, partial(self._work, assets.filter(state=state), _READ_AT_ONCE, read_assets))
+                (reader, partial(self._work, assets.filter(state=state), _READ_AT_ONCE, read_assets))
                 for state in Asset.UNFINISHED
             ),
             (Role.CPU, lambda: self._work(self._parts.in_turn(reading), 1, self._parts.read)),
@@ -148,7 +163,7 @@ class Worker:
         serving = Generation.objects.values_list("pk", flat=True).get(serving=True)
         if serving not in (self.library.generation, self._foreign_generation):
             try:
-                self.engine, self.library = serving_engine()
+                self.engine, self.library = serving_engine(self.role.device())
             except (NoWorker, MissingWeights):
                 self._foreign_generation = serving
         return serving != self._foreign_generation
@@ -158,7 +173,7 @@ class Worker:
             self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
             with exclusively():
                 WorkerHeartbeat.objects.update_or_create(
-                    {"device": self.engine.device}, host=socket.gethostname(), role=self.role
+                    {"device": str(self.engine.device)}, host=socket.gethostname(), role=self.role
                 )
                 WorkerHeartbeat.objects.filter(seen_at__lt=timezone.now() - _HEARTBEATS_KEPT).delete()
             drop_expired()

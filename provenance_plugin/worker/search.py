@@ -20,6 +20,7 @@ from ..engine.core.records import JOINS_A_TREE, Component, Digest, Verdict
 from ..engine.folder import opener_for
 from ..engine.stages import Engine
 from ..models import Content, Match, Picture, Query
+from ..queue.dispatch import Role
 from ..queue.leases import Lease
 from ..queue.queries import Answer, ClaimedQuery
 from ..queue.query_rows import ClaimedRow
@@ -66,7 +67,7 @@ def watchdog() -> Iterator[None]:
 def _answer_long(query: ClaimedQuery, cover: records.Picture) -> None:
     try:
         with _long_searches:
-            engine, library = serving_engine(read_only=True)
+            engine, library = serving_engine(Role.CPU.device(), read_only=True)
             search = _Search(query, engine, library)
             search.add([cover])
             file = PictureFile(cover, opener_for(query.file))

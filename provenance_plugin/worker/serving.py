@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from ..conf import config
 from ..engine.core.errors import NoWorker
-from ..engine.core.records import MethodName
+from ..engine.core.records import DeviceChoice, MethodName
 from ..engine.stages import Engine
 from ..models import Generation
 from .library import DatabaseLibrary
 
 
-def serving_engine(*, read_only: bool = False) -> tuple[Engine, DatabaseLibrary]:
+def serving_engine(device: DeviceChoice, *, read_only: bool = False) -> tuple[Engine, DatabaseLibrary]:
     """With the descriptor weights of the index in use, which during an upgrade are the former ones."""
     serving = Generation.objects.filter(serving=True).first()
     with tempfile.TemporaryDirectory() as folder:
@@ -23,5 +23,5 @@ def serving_engine(*, read_only: bool = False) -> tuple[Engine, DatabaseLibrary]
         weights = replace(config().weights, descriptor=path)
         if serving is None or weights.descriptor_version() != serving.version:
             raise NoWorker(_("The index is being made anew, and cannot be searched until it is whole."))
-        engine = Engine(weights, MethodName(config().method))
+        engine = Engine(weights, MethodName(config().method), device=device)
     return engine, DatabaseLibrary(serving.pk, engine, read_only=read_only)

@@ -14,6 +14,7 @@ from ..engine.core.versions import READER_VERSION
 from ..engine.media.preview import descriptor_input, open_preview
 from ..engine.networks.weights import Weights
 from ..engine.retrieval.describer import Describer
+from ..engine.stages import Engine
 from ..models import Asset, Content, Descriptor, Generation, Preview, SnapshotPart, exclusively
 
 _DESCRIBED_AT_ONCE = 64
@@ -24,8 +25,9 @@ _DELETED_AT_ONCE = 5000
 class Upgrade:
     """Making one declares its weights the wanted ones, so the worker that started last has its way."""
 
-    def __init__(self, weights: Weights, version: str) -> None:
-        self._weights, self._version = weights, version
+    def __init__(self, weights: Weights, engine: Engine) -> None:
+        self._weights, self._device, self._threads = weights, engine.device, engine.threads
+        self._version = version = engine.version
         descriptors = weights.descriptor_version()
         with exclusively():
             row = Generation.objects.filter(version=descriptors)
@@ -58,7 +60,7 @@ class Upgrade:
 
     @cached_property
     def _describer(self) -> Describer:
-        return Describer(self._weights)
+        return Describer(self._weights, self._device, self._threads)
 
     def _describe(self, generation: Generation, serving: str) -> None:
         """Goes through the serving index's descriptors, as every picture to be indexed gets one in turn."""

@@ -17,6 +17,10 @@ class MissingWeights(ProvenanceError):
     """A network's trained weights could not be loaded."""
 
 
+class NoGpu(ProvenanceError):
+    """A GPU was asked for, and torch can use none."""
+
+
 class Contradiction(ProvenanceError):
     """A correction cannot hold together with those made before it."""
 

@@ -30,6 +30,12 @@ class Relation(StrEnum):
     COMPONENT = "component"
 
 
+class DeviceChoice(StrEnum):
+    AUTO = "auto"  # a GPU if there is one
+    CPU = "cpu"
+    CUDA = "cuda"  # a GPU, or an error
+
+
 class MethodName(StrEnum):
     DEFAULT = "default"
     PAPER = "paper"

@@ -1,6 +1,7 @@
 """Gives each picture the descriptor by which its neighbours are found."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..core.records import Picture
 from ..media.read import Reduced
 from ..networks.descriptor import DescriptorNetwork
 from ..networks.weights import Weights
-from ..runtime.device import best_device, infer
+from ..runtime.device import infer_rows
 
 
 def vector_of(picture: Picture) -> np.ndarray:
@@ -18,11 +19,11 @@ def vector_of(picture: Picture) -> np.ndarray:
 
 
 class Describer:
-    def __init__(self, weights: Weights) -> None:
-        self._device = best_device()
+    def __init__(self, weights: Weights, device: torch.device, threads: Executor) -> None:
+        self._device, self._threads = device, threads
         self._network = DescriptorNetwork.load(weights)
         self._network.trunk.fold_batch_norms()
-        self._network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def pictures(self, batch: Sequence[Reduced]) -> list[Picture]:
         descriptors = self.descriptors([item.pixels for item in batch])
@@ -34,5 +35,5 @@ class Describer:
         """A descriptor for each `descriptor_input`."""
         if not inputs:
             return []
-        vectors = infer(self._network, self._device, np.stack(inputs))
+        vectors = infer_rows(self._network, self._device, [[pixels] for pixels in inputs], self._threads)
         return [vector.tobytes() for vector in vectors.half().numpy()]

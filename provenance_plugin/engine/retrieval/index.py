@@ -1,16 +1,20 @@
-"""Nearest descriptors, by FAISS."""
+"""Nearest descriptors, by FAISS or on a GPU."""
 
 import io
 import zipfile
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 import faiss
 import numpy as np
+import torch
 
 from ..core.records import Digest
 from ..networks.descriptor import DIMENSIONS
+from ..runtime.device import CPU
+from .tensor_index import TensorIndex
 
 EXACT_UP_TO = 50_000
 # Four bits for every two dimensions, all scanned. Inverted lists would lose the disguised copies, which
@@ -18,7 +22,7 @@ EXACT_UP_TO = 50_000
 _COMPRESSED = f"PQ{DIMENSIONS // 2}x4fs"
 _COMPRESSION_ERROR = 0.1
 _DEPTH = 128
-_GREATEST_DEPTH = 2048  # FAISS's limit on a GPU
+_GREATEST_DEPTH = 2048
 _LEAST_SIMILARITY = 0.2
 
 Lookup = Callable[[Collection[int]], Mapping[int, tuple[Digest, bytes]]]
@@ -31,9 +35,9 @@ class DamagedSnapshot(Exception):
 class DescriptorIndex:
     """Exact while it is small, or on a GPU; then compressed. Ids are to be added in rising order."""
 
-    def __init__(self) -> None:
-        self._on_gpu = faiss.get_num_gpus() > 0
-        self._index = _gpu_index() if self._on_gpu else faiss.IndexFlatIP(DIMENSIONS)
+    def __init__(self, device: torch.device = CPU) -> None:
+        self._on_gpu = device != CPU
+        self._index: Any = TensorIndex(DIMENSIONS, device) if self._on_gpu else faiss.IndexFlatIP(DIMENSIONS)
         self._ids = array("q")
         self._gone: set[int] = set()  # neither kind of large index can remove
         self.compressed = False
@@ -80,10 +84,9 @@ class DescriptorIndex:
         depth = _DEPTH
         while True:
             scores, places = self._index.search(queries, depth)
-            found_any = places >= 0  # A GPU index gives a place that it cannot fill the highest score.
             near = [
                 [self._ids[place] for place in row[enough]]
-                for row, enough in zip(places, found_any & (scores >= least), strict=True)
+                for row, enough in zip(places, scores >= least, strict=True)
             ]
             rows = [[key for key in row if key not in self._gone][:_DEPTH] for row in near]
             crowded = any(
@@ -109,12 +112,6 @@ class DescriptorIndex:
         except (zipfile.BadZipFile, ValueError, EOFError, KeyError, OSError, RuntimeError) as error:
             raise DamagedSnapshot(error) from error
         self._index, self._ids, self.compressed = index, ids, True
-
-
-def _gpu_index() -> faiss.Index:
-    options = faiss.GpuMultipleClonerOptions()
-    options.useFloat16 = True
-    return faiss.index_cpu_to_all_gpus(faiss.IndexFlatIP(DIMENSIONS), options, ngpu=1)
 
 
 def _scored(query: np.ndarray, candidates: Sequence[tuple[Digest, bytes]]) -> dict[Digest, float]:

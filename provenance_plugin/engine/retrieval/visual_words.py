@@ -23,19 +23,31 @@ class Vocabulary:
     def __init__(self, path: Path) -> None:
         tensors = load_file(path)
         centres = tensors["centres"].astype(np.float32)
-        self._centres = np.stack([centres, centres * MIRROR], 1).reshape(-1, PATCH_WIDTH)
-        self._half_norms = np.square(self._centres).sum(1) / 2
+        half_norms = np.square(centres).sum(1) / 2
+        self._kept = np.vstack([centres.T[:KEPT_IN_MIRROR], -half_norms])
+        self._flipped = np.ascontiguousarray(centres.T[KEPT_IN_MIRROR:])
         # The first half of the bits see only what a mirror keeps, and the second half what it negates.
         self._planes = tensors["planes"].astype(np.float32)
+        self._centres_on_planes = (
+            np.stack([centres, centres * MIRROR], 1).reshape(-1, PATCH_WIDTH) @ self._planes
+        )
 
     def postings(self, keypoints: Keypoints, probes: int) -> np.ndarray:
         """(probes, N) of POSTING: each keypoint in its nearest word, then in its next nearest."""
         patches, postings = keypoints.patches.T, np.empty((probes, len(keypoints.places)), POSTING)
-        closeness = patches @ self._centres.T - self._half_norms
+        each, on_planes = np.arange(len(patches)), patches @ self._planes
+        # Of two mirror twins, the sign of one product tells the nearer. That halves the work.
+        flipped = patches[:, KEPT_IN_MIRROR:] @ self._flipped
+        closeness = np.c_[patches[:, :KEPT_IN_MIRROR], np.ones(len(patches), np.float32)] @ self._kept
+        closeness += np.abs(flipped)
         for row in postings:
-            row["word"] = words = closeness.argmax(1)
-            row["code"] = np.packbits((patches - self._centres[words]) @ self._planes > 0, 1)
-            closeness[np.arange(len(words)), words] = -np.inf
+            twins = closeness.argmax(1)
+            lean = flipped[each, twins]
+            row["word"] = words = 2 * twins + (lean < 0)
+            row["code"] = np.packbits(on_planes > self._centres_on_planes[words], 1)
+            # The farther twin stays in the running once.
+            closeness[each, twins] -= np.where(np.abs(lean) > 1e-20, 2 * np.abs(lean), np.inf)
+            flipped[each, twins] = -np.sign(lean) * 1e-30
         postings["pose"] = _packed_poses(keypoints)
         return postings
 

@@ -1,13 +1,34 @@
-from collections.abc import Callable
+"""Chooses the device, and runs networks on it."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 
 import cv2
 import numpy as np
 import threadpoolctl
 import torch
 
+from ..core.errors import NoGpu
+from ..core.records import DeviceChoice
+from .cores import shared_out
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+CPU = torch.device("cpu")
+_CPU_BATCH = 16  # Below this, single-threaded torch takes a slower path for 1 x 1 convolutions.
+_GPU_BATCH = 256
+
+
+def best_device(choice: DeviceChoice = DeviceChoice.AUTO) -> torch.device:
+    if choice != DeviceChoice.CPU and torch.cuda.is_available():
+        return torch.device("cuda")
+    if choice == DeviceChoice.CUDA:
+        raise NoGpu(f"A GPU was asked for, but {why_no_gpu()}.")
+    return CPU
+
+
+def why_no_gpu() -> str:
+    if torch.backends.cuda.is_built():
+        return "CUDA finds no device; check the driver, and that the container is given the GPU"
+    return f"torch {torch.__version__} was built without CUDA"
 
 
 def use_one_thread_per_call() -> None:
@@ -28,3 +49,19 @@ def infer(network: Callable[..., torch.Tensor], device: torch.device, *batch: np
     # Out here the error is gone, and with it the tensors that its traceback held.
     halves = zip(*(np.array_split(column, 2) for column in batch), strict=True)
     return torch.cat([infer(network, device, *half) for half in halves])
+
+
+def infer_rows(
+    network: Callable[..., torch.Tensor],
+    device: torch.device,
+    rows: Sequence[Sequence[np.ndarray]],
+    threads: Executor,
+) -> torch.Tensor:
+    """Each row holds one example's arguments. Every core takes small batches, and a GPU takes large ones."""
+
+    def run(batch: Sequence[Sequence[np.ndarray]]) -> torch.Tensor:
+        return infer(network, device, *map(np.stack, zip(*batch, strict=True)))
+
+    if device == CPU:
+        return torch.cat(list(threads.map(run, shared_out(rows, _CPU_BATCH))))
+    return torch.cat([run(rows[start : start + _GPU_BATCH]) for start in range(0, len(rows), _GPU_BATCH)])

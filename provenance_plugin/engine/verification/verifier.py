@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from itertools import compress
 
-import numpy as np
 import torch
 
 from ..core.library import Candidates, Pair, PictureCache
@@ -14,21 +13,22 @@ from ..networks.stccnn import STCCNN, network_inputs
 from ..networks.weights import Weights
 from ..registration.pair_view import PairView
 from ..registration.registrar import KeypointRegistrar
-from ..runtime.cores import core_count, shared_out
-from ..runtime.device import best_device, infer
+from ..runtime.cores import core_count
+from ..runtime.device import infer_rows
 from ..runtime.subprocesses import Caller
 from .full_pictures import FullPictures, can_be_read_in_full
 from .pixel_checks import PixelChecks, is_worth_measuring
 from .regions import RegionCheck
 
-_CPU_BATCH = 16
 _MAYBE_IDENTICAL = 0.97  # of descriptors; decoding at a reduced scale moves them a little
 
 
 class STCCNNVerifier:
-    def __init__(self, weights: Weights, threads: Executor, in_subprocess: Caller) -> None:
+    def __init__(
+        self, weights: Weights, device: torch.device, threads: Executor, in_subprocess: Caller
+    ) -> None:
         self._threads, self._in_subprocess = threads, in_subprocess
-        self._device = best_device()
+        self._device = device
         self._network = STCCNN.load(weights.trained("verifier")).to(self._device)
         self._full = FullPictures()
         self._regions = RegionCheck(weights, in_subprocess)
@@ -76,12 +76,9 @@ class STCCNNVerifier:
             network_inputs(self._network.trunk, view, [files[end].picture.preview for end in pair])
             for pair, view in views.items()
         ]
-        batches = [rows] if self._device.type == "cuda" else shared_out(rows, _CPU_BATCH)
-        logits = self._threads.map(
-            lambda batch: infer(self._network, self._device, *map(np.stack, zip(*batch, strict=True))),
-            batches,
+        probabilities = (
+            infer_rows(self._network, self._device, rows, self._threads).double().softmax(1).tolist()
         )
-        probabilities = torch.cat(list(logits)).double().softmax(1).tolist()
         return [
             Verdict(*pair, derivative, same_scene, alignment=tuple(view.alignment.ravel().tolist()))
             for (pair, view), (_, same_scene, derivative) in zip(views.items(), probabilities, strict=True)

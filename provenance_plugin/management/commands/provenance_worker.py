@@ -90,5 +90,5 @@ def _start(role: Role) -> Any:
     except ProvenanceError as error:
         print(error, file=sys.stderr)
         sys.exit(_CANNOT_START)
-    print(f"Provenance worker ready, on {worker.engine.device}.", flush=True)
+    print(f"Provenance worker ready, on {worker.engine.device}. {worker.engine.where_it_runs()}", flush=True)
     return worker

@@ -1,0 +1,1 @@
+"""Tries an installation on pictures that it draws itself."""
