@@ -108,7 +108,7 @@ class FolderLibrary:
         return self._index.search([picture.descriptor for picture in pictures], lookup)
 
     def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
-        found = self._engine.threads.map(self._keypoints.votes, postings)
+        found = self._keypoints.votes(postings, self._engine.threads)
         return [{self._with_postings[key]: count for key, count in votes.items()} for votes in found]
 
     def store_postings(self, postings: Mapping[Digest, bytes]) -> None:

@@ -33,7 +33,7 @@ class StoredKeypointIndex:
 
     def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
         self.catch_up()
-        found = list(self._threads.map(self._index.votes, postings))
+        found = self._index.votes(postings, self._threads)
         rows = Postings.objects.filter(pk__in={key for votes in found for key in votes})
         digests = dict(rows.values_list("pk", "picture__digest"))
         return [{digests[key]: count for key, count in votes.items() if key in digests} for votes in found]

@@ -34,7 +34,7 @@ class Library(Protocol):
         """For each picture, the similarity of those near it in the index."""
 
     def votes(self, postings: Sequence[bytes]) -> list[dict[Digest, int]]:
-        """For each picture's postings, how many of its keypoints agree with those of each indexed picture."""
+        """For each picture's postings, the votes of its keypoints for each picture that they agree with."""
 
     def store_postings(self, postings: Mapping[Digest, bytes]) -> None:
         """Adds pictures to the keypoint index. Passes over any that it does not hold, or has indexed."""

@@ -2,19 +2,28 @@
 
 from array import array
 from collections import ChainMap, deque
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from itertools import chain
 
 import faiss
 import numpy as np
 from faiss.contrib import ivf_tools
 
 from ..registration.keypoints import largest_agreement
+from ..runtime.cores import shared_out
 from .visual_words import CODE_BYTES, POSTING, WORDS, mirrored, places_and_frames
 
 _NEAREST = 6  # for each keypoint and word
-# Looser than these, chance matches cost more time than the few more cut-outs are worth.
-_MOST_DIFFERING_BITS = 42  # of 128
+_ASKED_AT_ONCE = 128  # pictures
+# Looser than this, chance matches cost more time than the few more cut-outs are worth.
+_MOST_DIFFERING_BITS = 40  # of 128
+_BITS_OF_NO_WEIGHT = 42  # A match has a vote for each bit that it is nearer than this; a copy's has about 25.
 _PICTURES_TRIED = 16
-_FEWEST_VOTES = 4
+_FEWEST_MATCHES = 3
+# Strangers' votes rise with the size of the index. At this rate, a training photograph meets about one
+# stranger in ten searches, whatever that size.
+_LEAST_VOTES, _VOTES_FOR_A_DOUBLING, _SMALL_INDEX = 14, 9, 250
 # A search takes longer the more pictures there are, so only the newest are kept, in a few shards.
 _SHARD = 20_000
 _SHARDS = 3
@@ -25,9 +34,8 @@ class KeypointIndex:
     """About 7 kB for each picture. Like the descriptors' index, it never removes one."""
 
     def __init__(self) -> None:
-        self._quantiser = faiss.IndexBinaryFlat(
-            8 * CODE_BYTES
-        )  # FAISS requires one, though we assign the words
+        # FAISS requires a quantiser, though we assign the words.
+        self._quantiser = faiss.IndexBinaryFlat(8 * CODE_BYTES)
         self._quantiser.add(np.zeros((WORDS, CODE_BYTES), np.uint8))
         self._index = faiss.IndexBinaryIVF(self._quantiser, 8 * CODE_BYTES, WORDS)
         self._index.is_trained = True
@@ -44,16 +52,29 @@ class KeypointIndex:
         ivf_tools.add_preassigned(self._index, codes, postings["word"].astype(np.int64), labels)
         self._ids.append(key)
 
-    def votes(self, packed: bytes) -> dict[int, int]:
-        """By id, the most keypoints that agree on one rotation, scale and shift, plain or mirrored."""
-        plain = np.frombuffer(packed, POSTING)
-        queries = np.concatenate([plain, mirrored(plain)])
-        codes, words = np.ascontiguousarray(queries["code"]), queries["word"].astype(np.int64)[:, None]
+    def votes(self, postings: Sequence[bytes]) -> list[dict[int, int]]:
+        """For each picture, by id, the votes of the keypoints that agree, plain or mirrored."""
+        plain = [np.frombuffer(packed, POSTING) for packed in postings]
+        each = [np.concatenate([rows, mirrored(rows)]) for rows in plain]
+        ends = np.cumsum([len(queries) for queries in each])[:-1]
+        distances, labels = (np.split(side, ends) for side in self._nearest(np.concatenate(each)))
+        return list(map(self._tally, each, distances, labels))
+
+    def _nearest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In the order of their words, each list is read from memory once, which is twice as quick."""
+        order = np.argsort(queries["word"], kind="stable")
+        codes, words = queries["code"][order], queries["word"][order].astype(np.int64)[:, None]
         distances, labels = ivf_tools.search_preassigned(self._index, codes, _NEAREST, words)
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return distances[back], labels[back]
+
+    def _tally(self, queries: np.ndarray, distances: np.ndarray, labels: np.ndarray) -> dict[int, int]:
         rows, ranks = np.nonzero((labels >= 0) & (distances <= _MOST_DIFFERING_BITS))
         order = np.argsort(distances[rows, ranks], kind="stable")
-        rows, labels = rows[order], labels[rows, ranks][order]
-        is_mirrored = rows >= len(plain)
+        rows, ranks = rows[order], ranks[order]
+        labels, weights = labels[rows, ranks], _BITS_OF_NO_WEIGHT - distances[rows, ranks]
+        is_mirrored = rows >= len(queries) // 2
         (places, frames), (their_places, their_frames) = map(
             places_and_frames, (queries["pose"][rows], labels)
         )
@@ -61,14 +82,14 @@ class KeypointIndex:
         turns = their_frames / frames
 
         groups = (labels >> 32) * 2 + is_mirrored
+        least = max(_LEAST_VOTES, _VOTES_FOR_A_DOUBLING * np.log2(len(self) / _SMALL_INDEX))
         votes: dict[int, int] = {}
         for group in _likeliest(groups, turns):
-            at = np.flatnonzero(groups == group)[:64]
-            at = at[largest_agreement(places[at], their_places[at], turns[at])]
-            # SIFT reports a corner once for each of its directions.
-            count, key = min(len({*places[at]}), len({*their_places[at]})), self._ids[group // 2]
-            if count >= max(_FEWEST_VOTES, votes.get(key, 0)):
-                votes[key] = count
+            at, key = np.flatnonzero(groups == group)[:64], self._ids[group // 2]
+            if weights[at].sum() >= least:
+                count = int(weights[at[_rigid(places[at], their_places[at], turns[at])]].sum())
+                if count >= max(least, votes.get(key, 0)):
+                    votes[key] = count
         return votes
 
 
@@ -84,8 +105,31 @@ class RecentKeypoints:
             self._shards.append(KeypointIndex())
         self._shards[-1].add(key, packed)
 
-    def votes(self, packed: bytes) -> dict[int, int]:
-        return dict(ChainMap(*(index.votes(packed) for index in (*self._shards, self.pinned) if len(index))))
+    def votes(self, postings: Sequence[bytes], threads: Executor) -> list[dict[int, int]]:
+        def of_batch(batch: Sequence[bytes]) -> list[dict[int, int]]:
+            by_index = [index.votes(batch) for index in (*self._shards, self.pinned) if len(index)]
+            return [dict(ChainMap(*(found[at] for found in by_index))) for at in range(len(batch))]
+
+        return list(chain(*threads.map(of_batch, shared_out(postings, _ASKED_AT_ONCE))))
+
+
+def _rigid(ours: np.ndarray, theirs: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """The indices of the matches that one rotation, scale and shift explains to a few pixels.
+
+    Two faces, or two chairs, agree roughly. Only what was copied agrees this well.
+    """
+    at = np.flatnonzero(largest_agreement(ours, theirs, turns))
+    for places in (ours, theirs):  # SIFT reports a corner once for each of its directions.
+        at = at[np.sort(np.unique(places[at], return_index=True)[1])]
+    if len(at) < _FEWEST_MATCHES:
+        return at[:0]
+    fitted = np.ones(len(at), bool)
+    for _ in range(3):
+        source, target = (side[at] - side[at][fitted].mean() for side in (ours, theirs))
+        turn = np.vdot(source[fitted], target[fitted]) / np.vdot(source[fitted], source[fitted])
+        misses = np.abs(turn * source - target)
+        fitted = misses <= max(3, np.sort(misses)[len(at) // 2])
+    return at[(misses < 2.5 + 0.04 * np.abs(target)) & (np.abs(turns[at] - turn) < 0.3 * abs(turn))]
 
 
 def _likeliest(groups: np.ndarray, turns: np.ndarray) -> list[int]:
@@ -98,5 +142,5 @@ def _likeliest(groups: np.ndarray, turns: np.ndarray) -> list[int]:
         for grid in (0, 1)
     ]
     found, counts = np.unique(np.concatenate(cells), return_counts=True)
-    order = np.argsort(-counts, kind="stable")[: (counts >= _FEWEST_VOTES).sum()]
+    order = np.argsort(-counts, kind="stable")[: (counts >= _FEWEST_MATCHES).sum()]
     return list(dict.fromkeys((found[order] >> 9).tolist()))[:_PICTURES_TRIED]

@@ -14,9 +14,9 @@ from .candidates import Shortlist
 from .describer import vector_of
 from .visual_words import Vocabulary
 
-_PROBES = 5  # A keypoint is stored in its nearest word, and looked for in this many.
+_PROBES = 3  # A keypoint is stored in its nearest word, and looked for in this many.
 _MOST_VOTED = 6
-_VOTES_OF_A_COPY = 20  # With more such neighbours than `_MOST_VOTED`, descriptors sample the family better.
+_VOTES_OF_A_COPY = 400  # With more such neighbours than `_MOST_VOTED`, descriptors sample the family better.
 
 
 class DescriptorsAndKeypoints:
