@@ -1,4 +1,4 @@
-"""Trains the descriptor, trunk and all, to tell each picture's edited views from all other pictures."""
+"""Trains the descriptor, with its trunk, to tell each picture's edited views from all other pictures."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,15 +11,17 @@ from torch.nn import functional as F
 from ..engine.networks.descriptor import DIMENSIONS, DescriptorNetwork, pool
 from ..engine.networks.mobilenet import MobileNet
 from ..engine.runtime.device import best_device
+from .depthwise import freeze_depthwise
 from .descriptor_views import LIGHT_VIEWS, QUARTERS, VIEWS, WHOLES, views_of
 from .run import Run
 
-STEPS = 1500
-SCENES_IN_A_BATCH = 170  # Half give one pair of views, and half give two.
+STEPS = 2750
+SCENES_IN_A_BATCH = 64  # Half give one pair of views, and half give two.
 LEARNING_RATE = 7e-4
 TEMPERATURE = 0.07
 SPREADING = 2.0  # the weight of KoLeo's term (Sablayrolles et al., 2019), as in SSCD
 _WHITENED_SCENES = 1000
+_FROZEN_STAGES = 2  # They see only edges and colours, and would take half of the time.
 
 
 def train_descriptor(run: Run) -> dict[str, float]:
@@ -27,6 +29,9 @@ def train_descriptor(run: Run) -> dict[str, float]:
     torch.manual_seed(run.seed)
     network = DescriptorNetwork.load(run.start) if run.start else _whitened(run, views)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    freeze_depthwise(network)
+    for layers in (network.trunk.conv_stem, network.trunk.bn1, network.trunk.blocks[:_FROZEN_STAGES]):
+        layers.requires_grad_(False)
 
     def loss(rng: Generator) -> Tensor:
         pixels = torch.from_numpy(_pairs_of_views(views, rng)).to(device)
