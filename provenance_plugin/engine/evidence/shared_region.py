@@ -68,8 +68,10 @@ class _Maps:
         return cls(correlation, _morphed(agrees, cv2.MORPH_OPEN, 7), _morphed(differs, cv2.MORPH_OPEN, 3))
 
 
-def find_shared_region(a: bytes, b: bytes, registration: Registration) -> SharedRegion | None:
-    """Of two previews. None if nothing agrees under the registration."""
+def find_shared_region(
+    a: bytes, b: bytes, registration: Registration, least_peak: float = 0
+) -> SharedRegion | None:
+    """Of two previews. None if nothing agrees under the registration, or not as sharply as `least_peak`."""
     coarse, fine, alignment = open_preview(a, "RGB"), open_preview(b, "RGB"), registration.alignment
     if len(overlap(alignment)) < 3 or len(overlap(inverse(alignment))) < 3:
         return None
@@ -103,6 +105,9 @@ def find_shared_region(a: bytes, b: bytes, registration: Registration) -> Shared
         tuple(np.r_[p.min(0), p.max(0)].clip(0, 1).round(3).tolist())
         for p in (corners, project(alignment, corners))
     )
+    peak = peak_to_sidelobe(coarse.convert("L"), fine.convert("L"), alignment, boxes[0])
+    if least_peak and peak < least_peak:
+        return None
     evidence = [
         np.log1p(registration.inliers),
         *_placement(alignment, coarse, fine, corners),
@@ -117,7 +122,7 @@ def find_shared_region(a: bytes, b: bytes, registration: Registration) -> Shared
         is_swapped,
         inverse(alignment) if is_swapped else alignment,
         boxes[::-1] if is_swapped else boxes,
-        peak_to_sidelobe(coarse.convert("L"), fine.convert("L"), alignment, boxes[0]),
+        peak,
         _is_graphic(fixed, region) or _is_graphic(moving, region),
     )
 

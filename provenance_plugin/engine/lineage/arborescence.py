@@ -26,15 +26,17 @@ def log_partition(edges: Tensor, roots: Tensor) -> Tensor:
 
 
 def marginals(edges: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The probability of each edge, (N, N), and of each root, (N,)."""
+    """The probability of each edge, (..., N, N), and of each root, (..., N)."""
     with torch.enable_grad():
         scores = [torch.tensor(side, dtype=torch.float64, requires_grad=True) for side in (edges, roots)]
-        of_edges, of_roots = torch.autograd.grad(log_partition(*scores), scores)
+        of_edges, of_roots = torch.autograd.grad(log_partition(*scores).sum(), scores)
     return of_edges.numpy().clip(0, 1), of_roots.numpy().clip(0, 1)
 
 
 def best_parents(edges: np.ndarray, roots: np.ndarray) -> list[int | None]:
     """Each file's parent in the single-rooted tree of highest score; in a large tree, of likeliest edges."""
+    if len(roots) == 2 and np.isfinite(max(trees := roots + edges[[0, 1], [1, 0]])):
+        return [None, 0] if trees[0] >= trees[1] else [1, None]  # Most trees are pairs, and networkx is slow.
     if len(roots) > _LARGE_TREE:
         # networkx copies the graph for each cycle that it contracts. Once the root is settled, the likeliest
         # edges form hardly any.

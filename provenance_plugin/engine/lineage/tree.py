@@ -102,12 +102,12 @@ def _fullness(picture: Picture) -> float:
 
 def _chances(scores: TreeScores) -> tuple[np.ndarray, np.ndarray]:
     """Of each edge and root. They fall where the members disagree, as they do on unfamiliar material."""
-    agreed = marginals(scores.edges, scores.roots)
-    own = [marginals(scores.edges + edges, scores.roots + roots) for edges, roots in scores.dissent] or [
-        agreed
-    ]
-    of_edges, of_roots = (np.mean(side, 0) for side in zip(*own, strict=True))
-    return np.minimum(agreed[0], of_edges), np.minimum(agreed[1], of_roots)
+    opinions = [(scores.edges + edges, scores.roots + roots) for edges, roots in [(0, 0), *scores.dissent]]
+    of_edges, of_roots = (
+        np.minimum(chances[0], chances[1:].mean(0)) if scores.dissent else chances[0]
+        for chances in marginals(*map(np.stack, zip(*opinions, strict=True)))
+    )
+    return of_edges, of_roots
 
 
 def _constrained(

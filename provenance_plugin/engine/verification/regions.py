@@ -12,6 +12,7 @@ from ..registration.pair_view import PairView
 from ..runtime.subprocesses import Caller
 
 _FEWEST_INLIERS = 4
+_DISMISSED = 0.1
 # A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
 _SURE_COPY = 0.98
 _PLAIN_COPY = 0.7
@@ -29,7 +30,9 @@ class RegionCheck:
         has_part = a.is_part or b.is_part
         if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or (has_part and not verdict.related):
             return verdict, view
-        region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints)
+        # With no verdict to take back, only a region that could be a cut-out is worth describing.
+        least_peak = TELLING_PEAK * (verdict.derivative + verdict.same_scene < _DISMISSED)
+        region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints, least_peak)
         if region is None:
             return verdict, view
 
