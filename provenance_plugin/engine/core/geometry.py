@@ -46,6 +46,11 @@ def area(polygon: np.ndarray) -> float:
     return float(cv2.contourArea(polygon.astype(np.float32))) if len(polygon) > 2 else 0.0
 
 
+def shares_of(alignment: np.ndarray) -> tuple[float, float]:
+    """How much of the first picture, and of the second, the two have in common."""
+    return area(overlap(alignment)), area(overlap(inverse(alignment)))
+
+
 def common_area(one: np.ndarray, other: np.ndarray) -> float:
     """Of two convex polygons. OpenCV is now and then far out, and then their order matters."""
     return cv2.intersectConvexConvex(one.astype(np.float32), other.astype(np.float32))[0]

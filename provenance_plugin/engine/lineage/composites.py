@@ -37,20 +37,24 @@ class _Match:
         return common_area(self.region, other.region) / max(area(self.region), 1e-6)
 
 
+def copies_of_each(verdicts: Sequence[Verdict]) -> dict[Digest, list[tuple[Digest, np.ndarray, float]]]:
+    """Each copy, with the alignment to it and its score."""
+    copies = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.derivative > 0.5 and verdict.alignment:
+            alignment = np.reshape(verdict.alignment, (3, 3))
+            copies[verdict.a].append((verdict.b, alignment, verdict.derivative))
+            copies[verdict.b].append((verdict.a, inverse(alignment), verdict.derivative))
+    return copies
+
+
 def find_components(
     pictures: Mapping[Digest, Picture], verdicts: Sequence[Verdict]
 ) -> dict[Digest, tuple[Component, ...]]:
     """By composite."""
     related = {frozenset((verdict.a, verdict.b)) for verdict in verdicts if verdict.related}
-    copies = defaultdict(list)
-    for verdict in verdicts:
-        if verdict.derivative > 0.5:
-            alignment = np.reshape(verdict.alignment, (3, 3))
-            copies[verdict.a].append((verdict.b, alignment, verdict.derivative))
-            copies[verdict.b].append((verdict.a, inverse(alignment), verdict.derivative))
-
     found = {}
-    for digest, links in copies.items():
+    for digest, links in copies_of_each(verdicts).items():
         if len(links) < 2:
             continue
         image = open_preview(pictures[digest].preview, "RGB")
@@ -89,15 +93,23 @@ def _lies_under(image: Image.Image, inset: _Match, match: _Match) -> bool:
     """A backdrop spans the inset's region, and shows something else there."""
     if inset.shares(match) < 0.8 or area(match.region) < 1.1 * area(inset.region):
         return False
-    low, high = inset.region.min(0), inset.region.max(0)
+    box = [*inset.region.min(0), *inset.region.max(0)]
+    return agreement_within(box, image, match.other, match.to_other) < 0.2
+
+
+def agreement_within(box: Sequence[float], image: Image.Image, other: Picture, to_other: np.ndarray) -> float:
+    """The correlation of two aligned pictures' detail, in the middle of a box of the first."""
+    low, high = np.reshape(box, (2, 2))
     window = shifting(*(low + 0.15 * (high - low))) @ scaling(*(0.7 * (high - low)))
-    backdrop = open_preview(match.other.preview, "L")
     patches = [
         warp(grey, in_pixels(to_grey, _PATCH, grey.size), _PATCH)[0].astype(np.float32)
-        for grey, to_grey in ((image.convert("L"), window), (backdrop, match.to_other @ window))
+        for grey, to_grey in (
+            (image.convert("L"), window),
+            (open_preview(other.preview, "L"), to_other @ window),
+        )
     ]
     ours, theirs = (patch - cv2.GaussianBlur(patch, (0, 0), 3) for patch in patches)
-    return bool(abs((ours * theirs).mean()) < 0.2 * (ours.std() + 0.1) * (theirs.std() + 0.1))
+    return float(abs((ours * theirs).mean()) / ((ours.std() + 0.1) * (theirs.std() + 0.1)))
 
 
 def _has_seam(image: Image.Image, region: np.ndarray) -> bool:

@@ -4,12 +4,20 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 
+import numpy as np
+
+from ..core.geometry import area, project
 from ..core.library import pair_of
+from ..core.overlaps import overlap
 from ..core.records import Component, Digest, Picture, Verdict
+from ..media.preview import open_preview
 from ..retrieval.describer import vector_of
+from .composites import agreement_within, copies_of_each
 
 _SURE = 0.85  # A use joins nothing, so it needs a little less than a tree does.
 _ALIKE = 0.6  # Two pictures this similar may be versions that were never compared.
+_OTHER = 0.4  # Detail that correlates less than this is of something else.
+_ONLY_A_PART = 0.85  # of the overlap; a worn copy agrees over more of it
 _INSIDE = 0.9  # of the area of the host's box
 
 
@@ -20,16 +28,29 @@ def uses_of_cut_outs(
     laid_out = {picture.file.digest for picture in pictures.values() if picture.is_part}
     uses: dict[Digest, list[Component]] = defaultdict(list)
     partial_copies = defaultdict(list)
+    copies = copies_of_each(verdicts)
+
+    def was_pasted(own: Digest, box: Sequence[float]) -> bool:
+        """Whether another version of the picture shows something else in that place."""
+        centre, image = np.reshape(box, (2, 2)).mean(0)[None], open_preview(pictures[own].preview, "L")
+        return any(
+            agreement_within(box, image, pictures[other], to_other) < _OTHER
+            for other, to_other, _ in copies.get(own, ())
+            if (np.abs(project(to_other, centre) - 0.5) < 0.5).all()
+        )
+
+    frames = {(own, other): area(overlap(to_other)) for own in copies for other, to_other, _ in copies[own]}
     for verdict in sorted(verdicts, key=lambda verdict: (verdict.a, verdict.b)):
-        facts = verdict.facts
-        ends = [(verdict.b, verdict.a), (verdict.a, verdict.b)]
-        for (other, own), box, is_donor in zip(
-            ends, facts.shared_regions, (not facts.a_is_donor, facts.a_is_donor), strict=False
-        ):
-            if facts.cut_out >= _SURE and is_donor and other not in laid_out:
-                uses[own].append(Component(other, box, facts.cut_out))
-            elif verdict.derivative > 0.5:
-                partial_copies[own].append(Component(other, box, verdict.derivative))
+        facts, ends = verdict.facts, (verdict.a, verdict.b)
+        if facts.cut_out >= _SURE:
+            # The network goes by seams, which a careful editor hides.
+            in_a, in_b = map(was_pasted, ends, facts.shared_regions)
+            at = int(facts.a_is_donor if in_a == in_b else in_b)
+            if ends[1 - at] not in laid_out:
+                uses[ends[at]].append(Component(ends[1 - at], facts.shared_regions[at], facts.cut_out))
+        elif verdict.derivative > 0.5:
+            for at, box in enumerate(facts.shared_regions):
+                partial_copies[ends[at]].append(Component(ends[1 - at], box, verdict.derivative))
 
     # Each picture with its plain copies and other shots. Two that have one in common are versions themselves.
     circles = {digest: {digest} for digest in pictures}
@@ -44,6 +65,7 @@ def uses_of_cut_outs(
             part.donor: part
             for part, host in permutations(parts, 2)
             if _area(part) < _INSIDE * _area(host) and pair_of(part.donor, host.donor) not in related
+            if _area(part) < _ONLY_A_PART * frames[composite, part.donor]
             if circles[part.donor].isdisjoint(circles[host.donor])
             if vector_of(pictures[part.donor]) @ vector_of(pictures[host.donor]) < _ALIKE
         }

@@ -9,8 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..core.geometry import area, inverse
-from ..core.overlaps import overlap
+from ..core.geometry import shares_of
 from ..core.records import (
     JOINS_A_FAMILY,
     JOINS_A_TREE,
@@ -39,7 +38,7 @@ _FOR_IF_PROVEN = 2 * MOST_FOR
 # Between the copies of two shots, every pair repeats one doubt, which must not add up to a certainty.
 _SHARE_IF_UNCLEAR = 0.3
 # Shots from one spot share most of their frames. A crop with no surer relative is more likely a worn copy.
-_FOR_IF_REFRAMED = 2.0
+_FOR_IF_REFRAMED = 3.0
 _ONE_FRAMING = 0.9  # of each frame
 # Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
@@ -84,7 +83,7 @@ def group_into_trees(
             odds, placed = log_odds(verdict.derivative), {verdict.a, verdict.b} & with_a_copy
             if len(placed) == 2 and odds > 0:
                 return _SHARE_IF_UNCLEAR * odds
-            if not placed and odds > 0 and _is_reframed(verdict):
+            if not placed and odds > -1 and _is_reframed(verdict):
                 return odds + _FOR_IF_REFRAMED
         if verdict.evidence and verdict.derivative > _PROVEN:
             return _FOR_IF_PROVEN
@@ -105,8 +104,7 @@ def group_into_trees(
 
 
 def _is_reframed(verdict: Verdict) -> bool:
-    alignment = np.reshape(verdict.alignment, (3, 3))
-    return min(area(overlap(way)) for way in (alignment, inverse(alignment))) < _ONE_FRAMING
+    return min(shares_of(np.reshape(verdict.alignment, (3, 3)))) < _ONE_FRAMING
 
 
 def _split(tree: Group, links: Sequence[Link]) -> list[Group]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shifting, warp
+from ..core.geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shares_of, shifting, warp
 from ..core.overlaps import overlap
 from ..core.records import Size
 from ..media.preview import open_preview
@@ -108,9 +108,8 @@ def view_pair(a: Image.Image, b: Image.Image, proposed: RegistrationCandidates) 
 
 
 def _may_be_bent(view: PairView) -> bool:
-    shares = (area(overlap(way)) for way in (view.alignment, inverse(view.alignment)))
     well_matched = view.registration.inliers >= _BENT_INLIERS and not view.registration.negative
-    return well_matched and view.rigid_share < _RIGID_SHARE and min(shares) > _BENT_OVERLAP
+    return well_matched and view.rigid_share < _RIGID_SHARE and min(shares_of(view.alignment)) > _BENT_OVERLAP
 
 
 def view_previews(a: bytes, b: bytes, proposed: RegistrationCandidates) -> PairView | None:
@@ -121,9 +120,7 @@ def view_previews(a: bytes, b: bytes, proposed: RegistrationCandidates) -> PairV
 def merit(view: PairView) -> float:
     """Agreement in brightness or, across spectral bands, in edges; discounted for a small overlap."""
     agreement = max(view.agreement, 2 * float(view.maps[-1].mean()))
-    return float(
-        agreement * max(area(overlap(view.alignment)), area(overlap(inverse(view.alignment)))) ** 0.5
-    )
+    return float(agreement * max(shares_of(view.alignment)) ** 0.5)
 
 
 def _view(

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import area, in_pixels, inverse, shifting
-from ..core.overlaps import overlap
+from ..core.geometry import in_pixels, inverse, shares_of, shifting
 from .keypoints import Registration
 from .pair_view import AS_FRAMED, HOPEFUL_EDGES, RegistrationCandidates
 
@@ -78,7 +77,7 @@ def screened(proposed: RegistrationCandidates, a: Thumbnail, b: Thumbnail) -> Re
 def coarse_agreement(a: Thumbnail, b: Thumbnail, registration: Registration) -> float:
     """The correlation of their shapes where they overlap, seen in the picture that the other covers more."""
     alignment = registration.alignment
-    shares = [area(overlap(way)) for way in (alignment, inverse(alignment))]
+    shares = shares_of(alignment)
     if shares[0] < shares[1]:
         a, b, alignment = b, a, inverse(alignment)
     size = THUMBNAIL_SIDE, THUMBNAIL_SIDE

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from ..core.geometry import shares_of
 from ..core.library import PictureFile
 from ..core.records import Capture, Verdict
 from ..evidence.examine import Warp, examine, examine_previews
@@ -26,6 +27,8 @@ _OTHER_EXPOSURE = 3.0  # what metadata adds if it tells of two exposures
 _SAME_EXPOSURE = -2.0  # and if it tells of one
 _MOST_FOR_A_PEAK = 1.2  # in log-odds; a shared mount peaks too
 _TELLING_INLIERS = 25  # So many keypoints show one scene, also where a wide baseline blunts the peak.
+# Among all the ways to lay a part of one face on another, some way always peaks.
+_CHANCE_INLIERS, _ONE_FRAMING, _FOR_A_FREE_CHOICE = 12, 0.5, -3.0
 _ONE_BAND = 0.4  # Brightness agrees better than this within one spectral band.
 _PRINTED = 0.6  # of the tracks follow one homography on a printed form, and fewer on a sitter who moved
 
@@ -95,6 +98,8 @@ class PixelChecks:
 
 def _by_peak(verdict: Verdict, view: PairView, peak: float) -> Verdict:
     weight = min(2 * (peak - TELLING_PEAK), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
+    if view.registration.inliers < _CHANCE_INLIERS and min(shares_of(view.alignment)) < _ONE_FRAMING:
+        weight = min(weight, _FOR_A_FREE_CHOICE)
     related = verdict.derivative + verdict.same_scene
     weighed = float(expit(logit(min(related, 0.999)) + weight))
     derivative = verdict.derivative * min(1, weighed / related)

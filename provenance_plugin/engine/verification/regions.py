@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ..core.pair_facts import PairFacts
 from ..core.records import Picture, Verdict
-from ..evidence.particular import TELLING_PEAK
 from ..evidence.shared_region import find_shared_region
 from ..networks.checks import Sharing, region_check
 from ..networks.weights import Weights, load_into
@@ -13,6 +12,7 @@ from ..runtime.subprocesses import Caller
 
 _FEWEST_INLIERS = 4
 _DISMISSED = 0.1
+_COPIED_PEAK = 16  # Parts of two strangers' faces peak at up to 14, and most cut-outs at over 40.
 # A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
 _SURE_COPY = 0.98
 _PLAIN_COPY = 0.7
@@ -31,7 +31,7 @@ class RegionCheck:
         if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or (has_part and not verdict.related):
             return verdict, view
         # With no verdict to take back, only a region that could be a cut-out is worth describing.
-        least_peak = TELLING_PEAK * (verdict.derivative + verdict.same_scene < _DISMISSED)
+        least_peak = _COPIED_PEAK * (verdict.derivative + verdict.same_scene < _DISMISSED)
         region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints, least_peak)
         if region is None:
             return verdict, view
@@ -43,7 +43,7 @@ class RegionCheck:
                 verdict, derivative=verdict.derivative * own, same_scene=verdict.same_scene * own
             ), view
         # What pages and frames have in common is mostly their design, so they hold no cut-outs.
-        if has_part or region.is_graphic or region.peak < TELLING_PEAK:
+        if has_part or region.is_graphic or region.peak < _COPIED_PEAK:
             return verdict, view
         from_coarser, from_finer = chances[Sharing.FROM_COARSER], chances[Sharing.FROM_FINER]
         if from_coarser + from_finer > 0.5:
