@@ -13,6 +13,7 @@ from provenance_plugin.training.photos import load_photo
 from provenance_plugin.training.recipes import EVERYDAY, Recipe, apply_recipe, disguise
 
 Maker = Callable[[Sequence[Path], int, Generator], Iterator[bytes]]
+ARCHIVE_RUN = 40
 _CELL = (500, 375)
 _LIGHT_EDITS = {
     edit: weight for edit, weight in EVERYDAY.items() if edit not in (edits.hard_crop, edits.thumbnail)
@@ -46,12 +47,25 @@ def copies(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes
         yield save_jpeg(disguise(load_photo(path), rng, load_photo(photos[-1 - at])), rng, 75)
 
 
+def _quarter(photos: Sequence[Path], number: int) -> Image.Image:
+    photo, corner = load_photo(photos[number % len(photos)]), number // len(photos)
+    left, top = corner % 2 * photo.width // 2, corner // 2 * photo.height // 2
+    return photo.resize(photo.size, box=(left, top, left + photo.width // 2, top + photo.height // 2))
+
+
+def archive(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
+    """Enlarged quarters of the photographs. Each `ARCHIVE_RUN` end with one and its disguised copy."""
+    for number in range(count - count // ARCHIVE_RUN):
+        yield (file := save_jpeg(_quarter(photos, number), rng, 85))
+        if (number + 1) % (ARCHIVE_RUN - 1) == 0:
+            backdrop = Image.new("RGB", (1, 1), edits.any_colour(rng))
+            yield save_jpeg(disguise(reopen(file), rng, backdrop), rng, 75)
+
+
 def quarters(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
     """As `copies`, from enlarged quarters of the photographs, of which there are enough for 10,000 files."""
     for number in range(count - count // 4):
-        photo, corner = load_photo(photos[number % len(photos)]), number // len(photos)
-        left, top = corner % 2 * photo.width // 2, corner // 2 * photo.height // 2
-        quarter = photo.resize(photo.size, box=(left, top, left + photo.width // 2, top + photo.height // 2))
+        quarter = _quarter(photos, number)
         yield save_jpeg(quarter, rng, 85)
         if number % 3 == 0:
             yield save_jpeg(apply_recipe(quarter, rng, EVERYDAY, 2).image, rng, 75)

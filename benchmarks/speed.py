@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from . import inputs, long_files
 from .timing import Finished, run, say, seconds
@@ -16,6 +17,7 @@ _PROVENANCE = Path(sys.executable).with_name("provenance")
 _SETTINGS = (
     "import django; from django.conf import settings; settings.configure(INSTALLED_APPS={}); django.setup()"
 )
+_PEER_SCRIPT = Path(__file__).with_name("peers.py")
 _PEERS = ("pdq", "imagededup")
 _DJANGO = [f"django.contrib.{app}" for app in ("admin", "auth", "contenttypes")]
 _FORGET = "Asset.objects.all().delete()"  # as in a library that was there before the plugin
@@ -41,6 +43,23 @@ def time_camera(photos: Sequence[Path], options: argparse.Namespace) -> None:
     _side_by_side(inputs.folder_of(inputs.camera, 300, photos, options.work_dir), options)
 
 
+def time_archive(photos: Sequence[Path], options: argparse.Namespace) -> None:
+    count = min(16_000, 4 * len(photos)) // 1000 * 1000
+    images = _beside_imagededup(inputs.folder_of(inputs.archive, count, photos, options.work_dir), options)
+    ends = range(inputs.ARCHIVE_RUN - 1, count, inputs.ARCHIVE_RUN)
+    say("copies found", f"{sum(images[at]['tree'] == images[at - 1]['tree'] for at in ends)} of {len(ends)}")
+
+
+def _beside_imagededup(folder: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
+    """Once each, as these inputs take minutes. Gives the `images` of our result."""
+    result = folder.with_suffix(".json")
+    theirs = run(options.peer_python, _PEER_SCRIPT, "imagededup", folder)
+    ours = run(_PROVENANCE, "analyze", folder, "--json", result)
+    for name, done in {"imagededup": theirs, "analyze": ours}.items():
+        say(f"{name}, {folder.name}", f"{done.seconds:.0f} s, at most {done.megabytes_by_fifths[-1]:.0f} MB")
+    return list(json.loads(result.read_text())["images"])
+
+
 def time_growth(photos: Sequence[Path], options: argparse.Namespace) -> None:
     for count in (1000, 10_000):
         finished = _scan(inputs.folder_of(inputs.quarters, count, photos, options.work_dir))
@@ -59,19 +78,13 @@ def time_master(photos: Sequence[Path], options: argparse.Namespace) -> None:
 
 
 def time_family(photos: Sequence[Path], options: argparse.Namespace) -> None:
-    result = options.work_dir / "family.json"
-    folder = inputs.folder_of(inputs.family, 1000, photos, options.work_dir)
-    finished = run(_PROVENANCE, "analyze", folder, "--json", result)
-    images = json.loads(result.read_text())["images"]
+    images = _beside_imagededup(inputs.folder_of(inputs.family, 1000, photos, options.work_dir), options)
     truth = [None, *(f"{parent:05}.jpg" for parent in inputs.family_parents(1000))]
     right = [image["parent"] == parent for image, parent in zip(images, truth, strict=True)]
     sure = [
         is_right for image, is_right in zip(images, right, strict=True) if image.get("confidence", 0) >= 0.9
     ]
-    say(
-        "1,000 versions",
-        f"{finished.seconds:.0f} s, {len({image['tree'] for image in images})} trees, root right: {right[0]}",
-    )
+    say("trees", f"{len({image['tree'] for image in images})}; root right: {right[0]}")
     say("parents right", f"{sum(right[1:])} of 999; of the {len(sure)} confident, {sum(sure)}")
 
 
@@ -103,7 +116,8 @@ def time_verifier(photos: Sequence[Path], options: argparse.Namespace) -> None:
     device = best_device()
     pairs = 512 if device.type == "cuda" else 8
     network, nothing = STCCNN(TrunkName.RESNET34, Variant.FULL).to(device).eval(), np.empty((pairs, 0))
-    judge = partial(infer, network, device, np.zeros((pairs, 6, 224, 224), np.uint8), nothing, nothing)
+    pixels = np.random.default_rng(0).integers(256, size=(pairs, 6, 224, 224), dtype=np.uint8)
+    judge = partial(infer, network, device, pixels, nothing, nothing)
     say(f"ResNet34 trunk on {device}", f"{pairs / min(seconds(judge) for _ in range(4)):.0f} pairs/s")
 
 
@@ -133,7 +147,7 @@ def _side_by_side(folder: Path, options: argparse.Namespace) -> None:
 def _one_round(folder: Path, options: argparse.Namespace) -> dict[str, float]:
     spent: dict[str, float] = {}
     for peer in _PEERS:
-        finished = run(options.peer_python, Path(__file__).with_name("peers.py"), peer, folder)
+        finished = run(options.peer_python, _PEER_SCRIPT, peer, folder)
         spent |= {peer: finished.seconds, f"{peer} describe": float(finished.output.split()[-1])}
     stages = json.loads(run(sys.executable, "-m", "benchmarks.stages", folder).output)
     spent |= {name if "/" in name else f"ours {name}": value for name, value in stages.items()}
@@ -153,6 +167,7 @@ PARTS = {
     "start-up": time_start_up,
     "copies": time_copies,
     "camera": time_camera,
+    "archive": time_archive,
     "growth": time_growth,
     "master": time_master,
     "family": time_family,

@@ -83,7 +83,7 @@ def _options(setting: dict[str, Any]) -> Iterator[CheckMessage]:
         )
     try:
         config().weights.trained("descriptor")
-        if config().weights.trunk_folder:
+        if config().weights.trunk_folder and config().weights.needs_hub_trunk():
             config().weights.trunk()
     except MissingWeights as error:
         yield checks.Warning(str(error), "Only workers need the weights.", id="provenance.W002")

@@ -80,6 +80,7 @@ def test_a_web_process_imports_no_model_library():
         ({"SOURCES": ["gallery.Photo", "gallery.Picture.image", "gallery.Photo.title"]}, ["E003"] * 3),
         ({"SOURCES": ["gallery.Photo.image", "gallery.Scan.image"]}, ["E005"]),
         (GOOD | {"EMAIL_TO": "rights@example.org"}, ["E001"]),
+        (GOOD | {"DEVICE": "gpu"}, ["E013"]),
         (GOOD | {"LEASE_SECONDS": "30"}, ["E001"]),
         (GOOD | {"EMAIL_TO": ["rights@example.org"]}, ["E008"]),
         (GOOD | {"WEBHOOKS": [{"URL": "https://example.org/"}], "SITE_URL": "https://example.org"}, ["E007"]),

@@ -45,7 +45,7 @@ def train_descriptor(run: Run) -> dict[str, float]:
         return contrast - SPREADING * (2.001 - 2 * nearest).log().mean() / 2
 
     run.fit("descriptor", network, loss, run.scaled(STEPS), LEARNING_RATE, weight_decay=0.02)
-    run.save("descriptor", network, trunk="included")
+    run.save("descriptor", network)
     return _figures(_applied(network, [scene[:WHOLES] for scene in views_of(run, "held-out", run.held_out)]))
 
 

@@ -1,5 +1,7 @@
 """Pictures that share only a part."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -30,6 +32,21 @@ def test_a_cut_out_is_a_use_of_its_donor_and_joins_nothing(analyze, mirrored):
     assert list(uses(result)) == [("donor", "composite")]
     left, top, right, bottom = uses(result)["donor", "composite"]["region"]
     assert left < 0.3 < right < 0.6 and top < 0.5 < bottom
+
+
+def test_the_composite_is_the_one_whose_other_version_lacks_the_cut_out(analyze, engine, monkeypatch):
+    rebuild = engine.rebuild
+
+    def with_the_network_mistaken(pictures, verdicts):
+        turned = [replace(v, facts=replace(v.facts, a_is_donor=not v.facts.a_is_donor)) for v in verdicts]
+        return rebuild(pictures, turned)
+
+    monkeypatch.setattr(engine, "rebuild", with_the_network_mistaken)
+    donor, host = saved(photo("astronaut"), quality=90), saved(photo("rocket"), quality=90)
+    composite = saved(with_cut_out(opened(host), opened(donor)), quality=88)
+    assert list(uses(analyze({"donor": donor, "host": host, "composite": composite}))) == [
+        ("donor", "composite")
+    ]
 
 
 def test_a_picture_whose_subject_was_replaced_is_its_derivative(analyze):
@@ -69,7 +86,7 @@ def votes_for():
 
     for key, name in enumerate(["astronaut", "coffee", "rocket", "gravel"]):
         index.add(key, postings(photo(name), 1))
-    return lambda image: index.votes(postings(image, 5))
+    return lambda image: index.votes([postings(image, 3)])[0]
 
 
 @settings(max_examples=15)
@@ -77,8 +94,8 @@ def votes_for():
 def test_keypoints_vote_for_a_picture_however_it_is_turned(votes_for, degrees, mirrored):
     turned = photo("astronaut").rotate(degrees, Image.Resampling.BICUBIC)
     votes = votes_for(ImageOps.mirror(turned) if mirrored else turned)
-    assert votes.pop(0) >= 20
-    assert max(votes.values(), default=0) < 6
+    assert list(votes) == [0]
+    assert votes[0] > 400
 
 
 def test_a_picture_without_keypoints_gets_no_votes(votes_for):

@@ -18,16 +18,13 @@ def assert_same(ours, theirs):
     assert scores[0] == pytest.approx(scores[1], abs=0.005)
 
 
-def analysed(folder):
-    return as_json(analyze_folder(write_files(folder, lineage()), Engine(Weights()))[0])
+def analysed(folder, device="auto"):
+    return as_json(analyze_folder(write_files(folder, lineage()), Engine(Weights(), device=device))[0])
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-def test_a_gpu_agrees_with_the_cpu(tmp_path, monkeypatch):
-    on_gpu = analysed(tmp_path)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr("faiss.get_num_gpus", lambda: 0)
-    assert_same(on_gpu, analysed(tmp_path))
+def test_a_gpu_agrees_with_the_cpu(tmp_path):
+    assert_same(analysed(tmp_path, "cuda"), analysed(tmp_path, "cpu"))
 
 
 def test_half_precision_agrees_with_full(tmp_path, monkeypatch):

@@ -1,3 +1,6 @@
+from unittest import mock
+
+import faiss
 import numpy as np
 import pytest
 import torch
@@ -5,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provenance_plugin.engine.retrieval import index as index_module
+from provenance_plugin.engine.retrieval import tensor_index
 from provenance_plugin.engine.retrieval.index import DescriptorIndex
+from provenance_plugin.engine.retrieval.tensor_index import TensorIndex
 from provenance_plugin.engine.runtime.device import infer
 
 
@@ -40,6 +45,21 @@ def test_deleted_descriptors_never_appear_and_crowd_out_no_others(some, first):
     (found,) = index.search([vectors[0].tobytes()], lookup)
     nearest = sorted(held, key=lambda key: -vectors[key].astype(float) @ vectors[0])[:128]
     assert set(found) == set(map(str, nearest))
+
+
+@given(st.lists(st.integers(0, 40), max_size=6), st.integers(1, 200))
+def test_the_gpus_index_finds_what_faiss_does(batches, depth):
+    vectors = unit(np.random.default_rng(0).normal(size=(sum(batches) + 3, 256))).astype(np.float32)
+    ours, theirs = TensorIndex(256, torch.device("cpu")), faiss.IndexFlatIP(256)
+    with mock.patch.object(tensor_index, "_CHUNK", 16):
+        for batch in np.split(vectors[3:], np.cumsum(batches, dtype=int)):
+            ours.add(batch)
+            theirs.add(batch)
+        scores, places = ours.search(vectors[:3], depth)
+    count = min(depth, sum(batches))
+    expected_scores, expected_places = theirs.search(vectors[:3], depth)
+    assert places.tolist() == expected_places[:, :count].tolist()
+    assert scores == pytest.approx(expected_scores[:, :count], abs=1e-5)
 
 
 def test_a_batch_that_runs_out_of_memory_is_split():

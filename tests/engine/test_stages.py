@@ -139,16 +139,19 @@ def test_extreme_shapes_are_analysed(analyze, size):
     assert (len(result["images"]), result["skipped"]) == (3, [])
 
 
-@pytest.mark.parametrize("option", ["folder", "trunk_folder"])
-def test_missing_weights_are_an_error(tmp_path, option):
+def test_missing_weights_are_an_error(tmp_path):
     with pytest.raises(MissingWeights, match="missing"):
-        Engine(Weights(**{option: tmp_path}))
+        Engine(Weights(tmp_path))
 
 
 def test_damaged_weights_are_an_error(tmp_path):
-    (tmp_path / "model.safetensors").write_bytes(Weights().trunk().read_bytes()[:1000])
+    (tmp_path / "cut").write_bytes(Weights().trained("descriptor").read_bytes()[:1000])
     with pytest.raises(MissingWeights, match="damaged"):
-        Engine(Weights(trunk_folder=tmp_path))
+        Engine(Weights(descriptor=tmp_path / "cut"))
+
+
+def test_the_shipped_weights_need_nothing_from_the_hub(tmp_path):
+    assert Engine(Weights(trunk_folder=tmp_path)).version == Weights().version("default")
 
 
 def test_two_plain_gradients_are_not_copies(analyze):

@@ -51,6 +51,6 @@ def test_a_source_taken_out_of_the_settings_is_forgotten(existing_library, run, 
 
 
 def test_missing_weights_stop_a_scan_with_their_name(existing_library, run, settings, tmp_path):
-    settings.PROVENANCE = settings.PROVENANCE | {"TRUNK_DIR": tmp_path}
-    with pytest.raises(CommandError, match="trunk weights are missing"):
+    settings.PROVENANCE = settings.PROVENANCE | {"WEIGHTS_DIR": tmp_path}
+    with pytest.raises(CommandError, match="weights are missing"):
         run("provenance_scan")

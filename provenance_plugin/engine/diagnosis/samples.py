@@ -62,8 +62,7 @@ def _heif(image: Image.Image) -> bytes:
 def _video(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
     with av.open(buffer, "w", "mp4") as container:
-        stream = container.add_stream("mpeg4", 5)
-        stream.width, stream.height = image.size
+        stream = container.add_stream("mpeg4", 5, width=image.width, height=image.height)
         for frame in [*(av.VideoFrame.from_image(image) for _ in range(5)), None]:
             container.mux(stream.encode(frame))
     return buffer.getvalue()

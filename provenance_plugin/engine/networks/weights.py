@@ -63,7 +63,8 @@ class Weights:
 
     def needs_hub_trunk(self) -> bool:
         """A descriptor that was trained with format version 1 holds only its projection."""
-        return metadata_of(self.trained("descriptor")).get("trunk") != "included"
+        names = _header_of(self.trained("descriptor"))[1]
+        return bool(names) and not any(name.startswith("trunk.") for name in names)
 
     def descriptor_version(self) -> str:
         """Names the architecture, trunk and weights behind a descriptor. Two kinds never share an index."""
@@ -107,12 +108,18 @@ def _trunk_from_hub(repository: str) -> Path:
 
 
 def metadata_of(path: Path) -> dict[str, str]:
+    return _header_of(path)[0]
+
+
+def _header_of(path: Path) -> tuple[dict[str, str], list[str]]:
+    """Its metadata, and the names of its tensors."""
     from safetensors import SafetensorError, safe_open
 
     try:
-        return safe_open(path, "np").metadata() or {}
+        with safe_open(path, "np") as file:
+            return file.metadata() or {}, file.keys()
     except SafetensorError:
-        return {}  # `load_into` reports it
+        return {}, []  # `load_into` reports it
 
 
 def load_into(network: "nn.Module", path: Path, migrate: Migration = dict) -> None:
