@@ -39,7 +39,7 @@ from .runtime.device import CPU, best_device
 from .verification.moments import at_the_right_moment
 
 T = TypeVar("T")
-_FOLLOW_UP_BATCH = 768  # pairs; about as many as a worker's batch of pictures brings
+_FOLLOW_UP_BATCH = 2000  # pairs; about a minute's work, between two rebuilds
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
 
@@ -216,7 +216,7 @@ class Engine:
         met = {(verdict.a, verdict.b): verdict for verdict in verdicts}
         candidates = (
             ((a, b), Candidate(float(vector_of(by_digest[a]) @ vector_of(by_digest[b])), is_nearest=False))
-            for a, b in pairs_called_for(placements, met)
+            for a, b in dict.fromkeys(pairs_called_for(by_digest, placements, met))
             if (a, b) not in met and not (by_digest[a].is_cover or by_digest[b].is_cover)
         )
         batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))

@@ -1,14 +1,11 @@
 """In a large tree, a file's shortlist can miss its parent."""
 
-from collections import Counter
-
 import pytest
 from PIL import ImageEnhance, ImageOps
 
 from provenance_plugin.engine.core.library import pair_of
-from provenance_plugin.engine.core.records import Placement
 from provenance_plugin.engine.folder import FolderLibrary, analyze_folder, opener_for
-from provenance_plugin.engine.lineage.follow_up import pairs_with_ancestors, pairs_with_siblings
+from provenance_plugin.engine.lineage.follow_up import RIVALS, pairs_called_for
 from tests.pictures import opened, parents, photo, saved, write_files
 
 
@@ -65,23 +62,11 @@ def brood(engine, tmp_path):
 def test_a_file_under_its_grandparent_meets_its_parent_and_no_sibling_that_lacks_a_part_of_it(brood):
     library, digests, before = brood
     assert before[digests["child.jpg"]].parent == digests["master.jpg"]
-    offered = pairs_with_siblings(before, library.found)
+    pictures = {digest: held.picture for digest, held in library.held.items()}
+    offered = set(pairs_called_for(pictures, before, library.found))
     assert pair_of(digests["0.jpg"], digests["19.jpg"]) not in offered
-    assert sum(digests["child.jpg"] in pair for pair in offered) == 6
+    assert len(offered) <= RIVALS * len(pictures)
     assert library.place()[digests["child.jpg"]].parent == digests["parent.jpg"]
 
-
-def chain(length):
-    names = [f"{at:04}" for at in range(length)]
-    return {
-        name: Placement(names[0], names[0], parent=parent)
-        for name, parent in zip(names, [None, *names], strict=False)
-    }
-
-
-def test_a_small_tree_needs_no_follow_up():
-    assert not pairs_with_ancestors(chain(17))
-
-
-def test_a_long_chain_of_saves_costs_a_few_pairs_for_each_file():
-    assert max(Counter(child for _, child in pairs_with_ancestors(chain(1000))).values()) == 5
+    few = {digests[name]: before[digests[name]] for name in ("master.jpg", "parent.jpg", "child.jpg")}
+    assert not pairs_called_for(pictures, few, library.found)

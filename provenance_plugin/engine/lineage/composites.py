@@ -55,25 +55,31 @@ def find_components(
     related = {frozenset((verdict.a, verdict.b)) for verdict in verdicts if verdict.related}
     found = {}
     for digest, links in copies_of_each(verdicts).items():
-        if len(links) < 2:
+        vectors = np.stack([vector_of(pictures[other]) for other, _, _ in links])
+        # Two donors are strangers to each other, and most pictures have no such pair among their copies.
+        strangers = [
+            (one, other)
+            for one, other in np.argwhere(vectors @ vectors.T < _ALIKE).tolist()
+            if frozenset((links[one][0], links[other][0])) not in related
+        ]
+        if not strangers:
             continue
         image = open_preview(pictures[digest].preview, "RGB")
         matches = [
             _Match(pictures[other], to_other, overlap(to_other), score) for other, to_other, score in links
         ]
-        insets = [
-            match
-            for match in matches
-            if area(match.region) < _LARGEST_PART and _has_seam(image, match.region)
-        ]
+        insets = {
+            at
+            for at in {one for one, _ in strangers}
+            if area(matches[at].region) < _LARGEST_PART and _has_seam(image, matches[at].region)
+        }
         donors = {
-            donor.other.digest: donor
-            for inset in insets
-            for match in matches
-            if match is not inset and frozenset((inset.other.digest, match.other.digest)) not in related
-            if vector_of(inset.other) @ vector_of(match.other) < _ALIKE
-            if _lies_beside(inset, match, insets) or _lies_under(image, inset, match)
-            for donor in (inset, match)
+            matches[at].other.digest: matches[at]
+            for one, other in strangers
+            if one in insets
+            if (other in insets and _lie_apart(matches[one], matches[other]))
+            or _lies_under(image, matches[one], matches[other])
+            for at in (one, other)
         }
         if donors:
             found[digest] = tuple(_component(donors[donor]) for donor in sorted(donors))
@@ -85,8 +91,8 @@ def _component(match: _Match) -> Component:
     return Component(match.other.digest, tuple(box.tolist()), match.score)
 
 
-def _lies_beside(inset: _Match, match: _Match, insets: Sequence[_Match]) -> bool:
-    return any(match is other for other in insets) and max(inset.shares(match), match.shares(inset)) < 0.3
+def _lie_apart(one: _Match, other: _Match) -> bool:
+    return max(one.shares(other), other.shares(one)) < 0.3
 
 
 def _lies_under(image: Image.Image, inset: _Match, match: _Match) -> bool:

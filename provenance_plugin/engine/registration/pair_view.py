@@ -69,6 +69,11 @@ class PairView:
     bends: tuple[Bend, Bend] | None = None  # if a lens correction lies between the two
 
     @property
+    def coarse_agreement(self) -> float:
+        """As `agreement`, in a band that blur and compression leave alone."""
+        return _weighted_agreement(self.maps.astype(np.float32), band=3)
+
+    @property
     def is_featureless(self) -> bool:
         """Neither has a grey level's worth of detail. All plain gradients agree, whoever made them."""
         contrasts = self.maps[4:6, 4:-4, 4:-4]  # the canvas's own edge would count as detail
@@ -154,8 +159,7 @@ def _view(
     shape = shape_of(in_pixels(alignment, coarse.size, fine.size), shared * coarse.size)
     errors = tracks.errors(np.eye(3))
     covered = maps[0] > 0.5
-    weight = np.maximum(maps[4], maps[5]) * maps[0]
-    agreement = float((maps[2] * weight).sum() / (weight.sum() + 1))
+    agreement = _weighted_agreement(maps, band=2)
     geometry = [
         np.log1p(registration.inliers) / 3,
         registration.negative,
@@ -185,6 +189,11 @@ def _view(
         max(proposed.registrations, key=lambda found: found.inliers),
         proposed.only_in_part,
     )
+
+
+def _weighted_agreement(maps: np.ndarray, band: int) -> float:
+    weight = np.maximum(maps[4], maps[5]) * maps[0]
+    return float((maps[band] * weight).sum() / (weight.sum() + 1))
 
 
 def _is_plausible(alignment: np.ndarray, source: Size, target: Size) -> bool:

@@ -15,7 +15,7 @@ _DISMISSED = 0.1
 _COPIED_PEAK = 16  # Parts of two strangers' faces peak at up to 14, and most cut-outs at over 40.
 # A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
 _SURE_COPY = 0.98
-_PLAIN_COPY = 0.7
+_PLAIN_COPY, _WORN_COPY = 0.7, 0.75
 _MOSTLY_DIFFERENT = 0.65
 
 
@@ -26,7 +26,8 @@ class RegionCheck:
 
     def apply(self, verdict: Verdict, view: PairView, a: Picture, b: Picture) -> tuple[Verdict, PairView]:
         """Also gives the view to go on with."""
-        is_plain_copy = verdict.derivative >= _SURE_COPY and view.agreement > _PLAIN_COPY
+        agrees_all_over = view.agreement > _PLAIN_COPY or view.coarse_agreement > _WORN_COPY
+        is_plain_copy = verdict.derivative >= _SURE_COPY and agrees_all_over
         has_part = a.is_part or b.is_part
         if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or (has_part and not verdict.related):
             return verdict, view
