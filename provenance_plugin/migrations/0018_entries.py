@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
                 "constraints": [
-                    models.UniqueConstraint(fields=("source", "object_id"), name="provenance_entry_once")
+                    models.UniqueConstraint(fields=("source", "object_id"), name="provenance_entry_key")
                 ],
             },
         ),

@@ -26,7 +26,7 @@ class Entry(PrimaryModel):
 
     class Meta:
         default_permissions = ()
-        constraints = [models.UniqueConstraint(fields=["source", "object_id"], name="provenance_entry_once")]
+        constraints = [models.UniqueConstraint(fields=["source", "object_id"], name="provenance_entry_key")]
 
     def __str__(self) -> str:
         return self.title or self.name
