@@ -18,6 +18,7 @@ from provenance_plugin.models import Asset
 from provenance_plugin.worker.loop import Worker
 
 from .pictures import lineage, write_files
+from .subprocesses import RememberingSubprocesses
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
@@ -29,6 +30,14 @@ hypothesis_settings.load_profile("seeded")
 def media(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "media"
     return settings.MEDIA_ROOT
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_subprocesses():
+    shared = RememberingSubprocesses()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("provenance_plugin.engine.defaults.Subprocesses", lambda: shared)
+        yield
 
 
 @pytest.fixture(scope="session")
