@@ -20,6 +20,7 @@ PROVENANCE = {"SOURCES": ["gallery.Photo.image"]}
 MODELS = "from django.db import models\nclass Photo(models.Model):\n    image = models.ImageField()\n"
 FILL = "import os; Photo.objects.bulk_create(Photo(image=name) for name in os.listdir('media'))"
 BROWSE = """
+import provenance_plugin.tasks, provenance_plugin.management.commands.provenance_scan
 from django.contrib.staticfiles import finders
 from django.test import Client
 assert finders.find("provenance_plugin/vendor/d3.min.js")
