@@ -11,9 +11,9 @@ from tests.pictures import TRUE_PARENTS, lineage, opened, saved
 @pytest.fixture
 def files(admin_client, drain):
     public, vault = (Folder.objects.create(name=name) for name in ("Public", "Vault"))
-    for name, data in (lineage() | {"guide.pdf": b"%PDF-1.7"}).items():
+    for name, data in (lineage() | {"guide.txt": b"Opening hours."}).items():
         folder = vault if name == "master.jpg" else public
-        kind = {"jpg": "image/jpeg", "webp": "image/webp", "pdf": "application/pdf"}[name.split(".")[1]]
+        kind = {"jpg": "image/jpeg", "webp": "image/webp", "txt": "text/plain"}[name.split(".")[1]]
         upload = {"file": SimpleUploadedFile(name, data, kind)}
         assert (
             "error"
@@ -35,7 +35,7 @@ def act(client, action, file, **form):
 
 def test_uploading_replacing_and_deleting(files, admin_client, drain):
     assert parents() == TRUE_PARENTS
-    assert api.lineage(files["guide.pdf"].file).standing == "not-a-picture"
+    assert api.lineage(files["guide.txt"].file).standing == "not-a-picture"
     paw = saved(opened(lineage()["cat.jpg"]).crop((33, 20, 400, 280)))
     changed = admin_client.post(
         f"/admin/filer/image/{files['mirror.jpg'].pk}/change/",
