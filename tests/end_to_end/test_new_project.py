@@ -45,7 +45,9 @@ while not os.path.exists("stop"):
         Photo.objects.create(image="cat.jpg")
     time.sleep(0.25)
 """
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+# A path could hide the wheel behind the checkout. Without bytecode, each command would compile torch again.
+NOT_INHERITED = {"DJANGO_SETTINGS_MODULE", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
 
 
 def run(*command, cwd):
