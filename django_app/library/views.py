@@ -12,7 +12,7 @@ def home(request: HttpRequest) -> HttpResponse:
     """Leads to the first page that is of use to this person."""
     pictures = admin.site.get_model_admin(Picture)
     if pictures.has_view_or_change_permission(request):
-        page = "provenance_plugin_family" if request.user.has_perm(VIEW) else "library_picture"
+        page = "provenance_plugin_collection" if request.user.has_perm(VIEW) else "library_picture"
         return redirect(f"admin:{page}_changelist")
     return redirect("admin:library_picture_upload" if pictures.has_add_permission(request) else "admin:index")
 

@@ -71,6 +71,8 @@ def test_an_edited_copy_uploaded_in_the_browser_joins_the_demo_forest(page, tmp_
 
 
 def test_an_archivist_explores_compares_corrects_searches_and_exports(page, tmp_path):
+    expect(page.get_by_role("link", name="What can we retire?")).to_be_visible()
+    tab(page, "Families")
     page.get_by_role("link", name="Espresso, master").click()
     cards = page.locator(".pv-drawn .pv-node:visible")
     expect(cards).to_have_count(6)

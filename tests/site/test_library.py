@@ -102,7 +102,7 @@ def test_a_form_that_is_sent_twice_stores_its_file_once(admin_client, monkeypatc
         ((), "/admin/"),
         (("add_picture",), UPLOAD),
         (("change_picture",), "/admin/library/picture/"),
-        (("view_picture", "view_lineage"), "/admin/provenance_plugin/family/"),
+        (("view_picture", "view_lineage"), "/admin/provenance_plugin/collection/"),
     ],
 )
 def test_everyone_on_the_staff_has_a_home_page(client, sign_in, permissions, home):
