@@ -9,7 +9,7 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection
@@ -20,12 +20,15 @@ from PIL import Image
 from django_app.library.models import Picture as Row
 from provenance_plugin import api
 from provenance_plugin.engine.core.records import Picture
+from provenance_plugin.engine.core.worklists import Worklist
 from provenance_plugin.engine.folder import FolderLibrary, opener_for
 from provenance_plugin.engine.registration.features import extract_features
 from provenance_plugin.engine.registration.keypoints import Detail
 from provenance_plugin.engine.retrieval.index import vectors_of
 from provenance_plugin.models import Asset, Content, Flag, Preview, SnapshotPart
 from provenance_plugin.queue import hooks
+from provenance_plugin.services.visibility import AssetVisibility
+from provenance_plugin.services.worklists.listing import Listing
 from provenance_plugin.worker.library import ids_of
 from provenance_plugin.worker.loop import Worker
 
@@ -60,6 +63,11 @@ class Bench:
             pass
         self.client = Client(SERVER_NAME="localhost")
         self.client.force_login(User.objects.create_superuser("benchmark"))
+        user = User.objects.create_user("archivist", is_staff=True)
+        rights = ["view_picture", "view_lineage", "correct_lineage"]
+        user.user_permissions.set(Permission.objects.filter(codename__in=rights))
+        self.archivist = Client(SERVER_NAME="localhost")
+        self.archivist.force_login(user)
 
     def _describe(self, paths: Sequence[Path]) -> list[Picture]:
         library = FolderLibrary(self.worker.engine)
@@ -183,28 +191,44 @@ class Bench:
             f"family/ family/{family}/ family/{family}/export/ correction/ case/ case/{flag.case_id}/ "
             "asset/ asset/?standing=original asset/?standing=pending asset/?q=nothing asset/status/ "
             f"asset/{asset.pk}/ asset/{asset.pk}/preview.jpg asset/compare/?asset={asset.pk},{other.pk} "
-            f"flag/ flag/?state=withdrawn flag/{flag.pk}/ flag/{flag.pk}/report/ "
-            "collection/ collection/retire/ collection/best/ collection/web-copies/ collection/credits/"
+            f"flag/ flag/?state=withdrawn flag/{flag.pk}/ flag/{flag.pk}/report/"
         )
         reads = (
-            "worklists/retire/ worklists/best/ worklists/web-copies/ worklists/credits/ "
             f"assets/ assets/{asset.pk}/ assets/?standing=skipped families/ families/{family}/ flags/ cases/"
         )
         hosts = f"{self.held[1].pk}/change/ ?o= ?lineage=derivative ?lineage=alone"
         groups = {"/admin/provenance_plugin/": ours, "/api/": reads, "/admin/library/picture/": hosts}
         for prefix, pages in groups.items():
-            slow = {
-                page: slow_end([seconds(partial(self._get, prefix + page)) for _ in range(21)][1:])
-                for page in pages.split()
-            }
+            slow = {page: self._time_page(prefix + page) for page in pages.split()}
             slowest = sorted(slow, key=lambda page: -slow[page])[:4]
             say(
                 f"slowest of {len(slow)} under {prefix}, 95% within",
                 ", ".join(f"{page} {slow[page] * 1e3:.0f} ms" for page in slowest),
             )
 
-    def _get(self, url: str) -> None:
-        response = self.client.get(url, secure=True)
+    def time_worklists(self) -> None:
+        """A superuser's totals are the database's, and so grow with the library. Others' are counted by row."""
+        pages = {"the front page": ("", "")}
+        for name in Worklist:
+            entries = Listing(name, AssetVisibility(None)).entries()
+            later = f"{name}/?before={entries[entries.count() // 2].pk}"
+            pages[f"the list {name}"] = f"{name}/", later
+        for title, (first, later) in pages.items():
+            page = "/admin/provenance_plugin/collection/"
+            times = {"a superuser": self._time_page(page + first)}
+            if later:
+                times["halfway down"] = self._time_page(page + later)
+            times["an archivist"] = self._time_page(page + first, self.archivist)
+            times["REST"] = self._time_page(f"/api/worklists/{first}")
+            say(
+                f"{title}, 95% within", ", ".join(f"{who} {time * 1e3:.0f} ms" for who, time in times.items())
+            )
+
+    def _time_page(self, url: str, client: Client | None = None) -> float:
+        return slow_end([seconds(partial(self._get, url, client)) for _ in range(21)][1:])
+
+    def _get(self, url: str, client: Client | None = None) -> None:
+        response = (client or self.client).get(url, secure=True)
         response.getvalue()  # An export is computed as it is streamed.
         if response.status_code != 200:
             sys.exit(f"{url} answered with {response.status_code}")
@@ -240,6 +264,7 @@ def measure(photos: Sequence[Path], sizes: Sequence[int], work: Path) -> None:
         bench.time_index()
         bench.time_uploads_and_searches()
         bench.time_pages()
+        bench.time_worklists()
         if size <= _LARGEST_RESCAN:
             finished = run(sys.executable, "manage.py", "provenance_scan")
             say(
