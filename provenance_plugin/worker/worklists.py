@@ -11,6 +11,7 @@ from ..models.chunks import CHUNK
 from ..models.library import AssetQuerySet
 from ..services.worklists.holdings import assets_holding, trees_from
 from ..sources import EXHIBITS
+from ..sources.locations import locations_of
 
 
 class WorklistUpdate:
@@ -18,7 +19,7 @@ class WorklistUpdate:
 
     def __init__(self, contents: Collection[Content], placements: Placements) -> None:
         by_id = {content.pk: content for content in contents}
-        assets = list(assets_holding(by_id).only("content", "name"))
+        assets = list(assets_holding(by_id).only("content", "source", "name"))
         self._rest = [(asset.pk, asset.content_id) for asset in assets]
         self._wanted = {
             (advice.holding.key, str(advice.worklist)): (advice.reclaimed, advice.is_exact_twin)
@@ -71,7 +72,9 @@ def list_twins(joining: AssetQuerySet) -> None:
             # Only exhibits held these bytes, so they are new to the lists.
             Content.objects.filter(pk=asset.content.pk).place_again(urgent=asset.urgent)
             continue
-        is_own_file = not twins.filter(name=asset.name).exists()
+        namesakes = twins.filter(name__endswith=asset.name.rpartition("/")[2]).only("source", "name")
+        own, *others = locations_of([asset, *namesakes]).values()
+        is_own_file = own not in others
         reclaimed = (asset.content.length or 0) if is_own_file else 0
         entries.append(
             WorklistEntry(

@@ -6,8 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from django_app.library.models import Picture
 from provenance_plugin import signals
-from provenance_plugin.models import Asset
+from provenance_plugin.models import Asset, WorklistEntry
 from provenance_plugin.models.entries import Entry
 from tests.pictures import lineage
 
@@ -109,3 +110,24 @@ def test_a_large_file_is_kept_whole_and_outlasts_a_slip_in_the_settings(copies, 
     settings.PROVENANCE = {}
     scan("--forget-missing")
     assert (Entry.objects.count(), copies()) == (1, [b"large" * 100])
+
+
+def test_twins_of_one_name_share_a_file_only_if_their_storage_is_the_same(
+    copies, client, admin_client, settings, upload, drain
+):
+    settings.PROVENANCE = settings.PROVENANCE | {"SOURCES": ["gallery.Photo.image", "library.Picture.file"]}
+    data = lineage()["cat.jpg"]
+    upload("a.jpg", data)
+    put(client, "1", data)
+    drain()
+    put(client, "2", data)  # These two join the family with no rebuild.
+    Picture.objects.create(title="The photo's own file", file="a.jpg")
+    drain()
+    rows = admin_client.get("/api/worklists/retire/").json()["results"]
+    assert [(row["warnings"], row["bytes_reclaimed"]) for row in rows] == [
+        ([], len(data)),
+        ([], len(data)),
+        (["shared-file"], 0),
+    ]
+    stored = WorklistEntry.objects.filter(worklist="retire").values_list("asset", "reclaimed")
+    assert dict(stored) == {row["asset"]: row["bytes_reclaimed"] for row in rows}

@@ -7,6 +7,7 @@ from ...engine.core.worklists import Holding, Tree, trees_of
 from ...models import Asset, Content
 from ...models.library import AssetQuerySet
 from ...sources import EXHIBITS
+from ...sources.locations import locations_of
 
 
 def assets_holding(content_ids: Iterable[int]) -> AssetQuerySet:
@@ -18,6 +19,10 @@ def assets_holding(content_ids: Iterable[int]) -> AssetQuerySet:
 def trees_from(
     assets: Iterable[Asset], contents: Mapping[int, Content], placements: Placements
 ) -> list[Tree]:
+    return trees_of(holdings_from(assets, contents), placements)
+
+
+def holdings_from(assets: Iterable[Asset], contents: Mapping[int, Content]) -> list[Holding]:
     files = {key: (content.file_info(), (content.width, content.height)) for key, content in contents.items()}
-    holdings = (Holding(a.pk, *files[a.content_id], location=a.name) for a in assets if a.content_id)
-    return trees_of(holdings, placements)
+    locations = locations_of(assets := list(assets))
+    return [Holding(a.pk, *files[a.content_id], locations[a.pk]) for a in assets if a.content_id]
