@@ -207,7 +207,7 @@ class Bench:
             )
 
     def time_worklists(self) -> None:
-        """A superuser's totals are the database's, and so grow with the library. Others' are counted by row."""
+        """A superuser's totals are the database's, and grow with the library. Others' are counted by row."""
         pages = {"the front page": ("", "")}
         for name in Worklist:
             entries = Listing(name, AssetVisibility(None)).entries()
