@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.core.csv_text import csv_header, csv_lines
 from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import MethodName, Relation
+from ..engine.core.worklists.delivery import COLUMNS
 from ..engine.core.worklists.wording import as_cells
 from ..engine.networks.weights import Weights
 from ..engine.runtime.memory import quick_imports, tune_process
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from ..engine.stages import Engine
 
 _SKIPS_SHOWN = 10
-_COLUMNS = ("path", "status", "match", "grounds", "doubtful")
 
 
 def add_to(commands: Commands) -> None:
@@ -98,7 +98,7 @@ def _check_delivery(options: argparse.Namespace) -> tuple[dict[str, Any], str, s
     from .delivery import check_folders, summary_of
 
     result = check_folders(options.folder, options.against, options.protected, engine, not options.quiet)
-    table = csv_header(_COLUMNS) + csv_lines(as_cells(image, _COLUMNS) for image in result["images"])
+    table = csv_header(COLUMNS) + csv_lines(as_cells(image, COLUMNS) for image in result["images"])
     return result, summary_of(result["images"], len(result["skipped"])), table
 
 

@@ -51,13 +51,9 @@ def check_folders(
     findings = check_delivery(holdings["new"], holdings["library"], holdings["protected"], placements)
     return {
         "images": [
-            {
-                "path": names[paths[finding.holding.key]][1],
-                "status": finding.status,
-                "match": finding.match and names[paths[finding.match.key]][1],
-                "grounds": list(finding.grounds),
-                "doubtful": finding.is_doubtful,
-            }
+            finding.as_row(
+                names[paths[finding.holding.key]][1], finding.match and names[paths[finding.match.key]][1]
+            )
             for finding in sorted(findings, key=lambda finding: finding.holding.key)
         ],
         "skipped": [

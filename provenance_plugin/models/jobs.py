@@ -105,6 +105,7 @@ class Query(Job):
     """A picture that someone is waiting to hear about. It is deleted once answered or expired."""
 
     file = models.BinaryField()
+    with_forecast = models.BooleanField(default=False)  # of its place, which takes more comparisons
     answer = models.JSONField(null=True)
     expires_at = models.DateTimeField()
 

@@ -19,6 +19,10 @@ class ClaimedQuery(Protocol):
     @property
     def file(self) -> Path: ...
 
+    @property
+    def with_forecast(self) -> bool:
+        """Whether the caller also wants the tree that the file would be in."""
+
     def extend(self) -> bool:
         """Asks the caller to wait longer. False if it has gone."""
 

@@ -23,12 +23,17 @@ from django.db import connections, router
 from ..models import Query
 from .queries import EXTENSION_SECONDS, Answer, Patience
 
+_FORECAST = "-forecast"  # ends the name of a folder whose caller wants one
 _COPY_SECONDS = 600  # allowed for writing a file, before the folder of a caller that died is removed
 
 
 @dataclass(frozen=True)
 class ClaimedFile:
     file: Path
+
+    @property
+    def with_forecast(self) -> bool:
+        return self.file.parent.name.endswith(_FORECAST)
 
     def extend(self) -> bool:
         try:
@@ -64,8 +69,9 @@ class QueryFolder:
     def path(self) -> Path:
         return self.database.with_name(f"{self.database.name}-queries")
 
-    def ask(self, file: IO[bytes], patience: Patience) -> Answer | None:
-        folder = self.path / f"{time.time() + patience.most_seconds + _COPY_SECONDS:.0f}-{uuid.uuid4().hex}"
+    def ask(self, file: IO[bytes], patience: Patience, with_forecast: bool = False) -> Answer | None:
+        expiry = time.time() + patience.most_seconds + _COPY_SECONDS
+        folder = self.path / f"{expiry:.0f}-{uuid.uuid4().hex}{_FORECAST * with_forecast}"
         try:
             self._make(self.path)
             self._make(folder)

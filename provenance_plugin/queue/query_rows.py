@@ -17,10 +17,12 @@ from .queries import EXTENSION_SECONDS, Answer, Patience
 PART_BYTES = 16 << 20
 
 
-def ask(file: IO[bytes], patience: Patience) -> Answer | None:
+def ask(file: IO[bytes], patience: Patience, with_forecast: bool = False) -> Answer | None:
     """Workers see nothing of a transaction, so call it outside one."""
     with transaction.atomic(router.db_for_write(Query)):
-        query = Query.objects.create(file=file.read(PART_BYTES), expires_at=timezone.now())
+        query = Query.objects.create(
+            file=file.read(PART_BYTES), with_forecast=with_forecast, expires_at=timezone.now()
+        )
         while data := file.read(PART_BYTES):
             QueryPart.objects.create(query=query, data=data)
         row = Query.objects.filter(pk=query.pk)
@@ -42,6 +44,7 @@ class ClaimedRow:
 
     def __init__(self, query: Query) -> None:
         self._row = Query.objects.filter(pk=query.pk)
+        self.with_forecast = query.with_forecast
         self._folder = tempfile.TemporaryDirectory()
         self.file = Path(self._folder.name, "query")
         parts = QueryPart.objects.filter(query=query).order_by("pk")

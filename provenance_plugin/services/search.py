@@ -87,6 +87,11 @@ class Finding:
 
 def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> list[Finding]:
     """Copies and other shots, the closest first, and then uses. `hits` keeps those that someone may see."""
+    return _findings(answer_to(file, wait_seconds))
+
+
+def answer_to(file: IO[bytes], wait_seconds: float = WAIT_SECONDS, *, with_forecast: bool = False) -> Answer:
+    """As `worker.search` wrote it. Raises `NoWorker` or `UnreadablePicture`."""
     length = file.seek(0, io.SEEK_END)
     file.seek(0)
     check_length(length)
@@ -98,7 +103,7 @@ def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> list[Finding]:
         raise NoWorker(_("No worker is available. Start one with `manage.py provenance_worker`."))
     start = time.monotonic()
     try:
-        answer = _send(file, length, wait_seconds)
+        answer = _send(file, length, wait_seconds, with_forecast)
     finally:
         file.seek(0)  # the caller may go on to save it
     if answer is None:
@@ -108,10 +113,10 @@ def ask(file: IO[bytes], wait_seconds: float = WAIT_SECONDS) -> list[Finding]:
         )
     if "unreadable" in answer:
         raise UnreadablePicture(answer["unreadable"])
-    return _findings(answer)
+    return answer
 
 
-def _send(file: IO[bytes], length: int, seconds: float) -> Answer | None:
+def _send(file: IO[bytes], length: int, seconds: float, with_forecast: bool) -> Answer | None:
     """The file goes whole, since its bytes and its noise are evidence."""
     connection = connections[router.db_for_write(Query)]
     # A transaction holds locks, so it waits no longer than it asked to.
@@ -119,14 +124,14 @@ def _send(file: IO[bytes], length: int, seconds: float) -> Answer | None:
     folder = QueryFolder.of_database()
     # A SQLite file never shrinks, so a large query stays out of it too.
     if folder and (connection.in_atomic_block or length > query_rows.PART_BYTES):
-        return folder.ask(file, patience)
+        return folder.ask(file, patience, with_forecast)
     if not connection.in_atomic_block:
-        return query_rows.ask(file, patience)
+        return query_rows.ask(file, patience, with_forecast)
     if connection.vendor == "sqlite":
         raise NoWorker(_("No worker is available: none can read a database that is in memory."))
     with ThreadPoolExecutor(1) as thread:  # whose connection is outside the caller's transaction
         try:
-            return thread.submit(query_rows.ask, file, patience).result()
+            return thread.submit(query_rows.ask, file, patience, with_forecast).result()
         finally:
             thread.submit(connections.close_all)
 

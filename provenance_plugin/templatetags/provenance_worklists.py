@@ -6,12 +6,13 @@ from django import template
 from django.utils.formats import number_format
 from django.utils.translation import gettext
 
-from ..display.wording import encoding_in_words, size_in_words
+from ..display.wording import encoding_in_words, reason_in_words, size_in_words
 from ..engine.core.worklists import Holding, wording
 from ..engine.core.worklists.records import Ground, Risk
 from ..services.worklists.totals import Total
 
 register = template.Library()
+register.filter("reason", reason_in_words)
 
 
 @register.filter

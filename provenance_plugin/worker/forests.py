@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -40,7 +41,21 @@ class Forests:
         ]
         self._files = {picture.digest for picture in self._pictures.values() if not picture.is_part}
         self._corrections = list(Correction.objects.in_force_on(self._files).order_by("pk"))
-        self._all = self._rebuild(self._surviving)
+
+    @cached_property
+    def _all(self) -> Placements:
+        return self._rebuild(self._surviving)
+
+    def wholes(self) -> list[records.Picture]:
+        return [p for p in self._among(self._surviving)[0] if p.digest in self.before]
+
+    def with_visitor(self, pictures: Sequence[records.Picture], verdicts: Sequence[Verdict]) -> Placements:
+        """The forests as they would be with these pictures and verdicts too."""
+        ours, stored = self._among(self._surviving)
+        everything = {picture.digest: picture for picture in (*pictures, *ours)}
+        by_pair = {frozenset((v.a, v.b)): v for v in (*verdicts, *stored) if {v.a, v.b} <= everything.keys()}
+        rules = [c.rule() for c in self._corrections if {c.a, c.b} <= self._surviving]
+        return self._engine.rebuild(list(everything.values()), list(by_pair.values()), rules)
 
     @property
     def placements(self) -> dict[Digest, Placement]:

@@ -14,7 +14,7 @@ from django.db.models import F
 from ..conf import config
 from ..engine.core import records
 from ..engine.core.errors import reason_for
-from ..engine.core.kinship import head_of
+from ..engine.core.kinship import Placements, head_of
 from ..engine.core.library import PictureFile
 from ..engine.core.records import JOINS_A_TREE, Component, Digest, Verdict
 from ..engine.folder import opener_for
@@ -25,6 +25,7 @@ from ..queue.leases import Lease
 from ..queue.queries import Answer, ClaimedQuery
 from ..queue.query_rows import ClaimedRow
 from ..services.forests import family_of
+from .forecast import forests_with
 from .library import DatabaseLibrary
 from .serving import serving_engine
 
@@ -43,7 +44,7 @@ def answer(query: ClaimedQuery, engine: Engine, library: DatabaseLibrary) -> Non
     if isinstance(digest, Exception):
         query.reply({"unreadable": reason_for(digest)})
     elif not pictures:
-        query.reply(_stored_answer(digest))
+        query.reply(_stored_answer(digest, query.with_forecast))
     elif not pictures[0].is_cover:
         search = _Search(query, engine, library)
         search.add(pictures)
@@ -88,7 +89,7 @@ class _Search:
     """Gathers the verdicts on a file's pictures, of which the whole comes first."""
 
     def __init__(self, query: ClaimedQuery, engine: Engine, library: DatabaseLibrary) -> None:
-        self._open = opener_for(query.file)
+        self._open, self._with_forecast = opener_for(query.file), query.with_forecast
         self._engine, self._library = engine, library
         self._tree_of = cache(_tree_of)
         self._pictures: list[records.Picture] = []
@@ -133,7 +134,25 @@ class _Search:
                 matches[other] = (other, by_parts, 0, False)
         for other in (*(use.donor for use in contains), *(host for host, _ in used_in)):
             matches.pop(other, None)
-        return _answer(own, list(matches.values()), contains, used_in)
+        answer = _answer(own, list(matches.values()), contains, used_in)
+        if not self._with_forecast:
+            return answer
+        whole = self._pictures[0]
+        if copies := {other for other, place in placements.items() if place.root == placements[own].root} - {
+            own
+        }:
+            visitor = PictureFile(whole, self._open)
+            everything = list(known.values())
+            placements = dict(
+                forests_with(visitor, everything, verdicts, copies, self._engine, self._library)
+            )
+        return answer | _forecast(whole.file, whole.size, placements)
+
+
+def _forecast(file: records.FileInfo, size: records.Size, placements: Placements) -> Answer:
+    root = placements[file.digest].root
+    tree = {digest: asdict(place) for digest, place in placements.items() if place.root == root}
+    return {"forecast": {"file": asdict(file), "size": size, "tree": tree}}
 
 
 def _answer(
@@ -155,7 +174,7 @@ def _placed(digests: set[Digest]) -> list[Digest]:
     return list(done.values_list("digest", flat=True))
 
 
-def _stored_answer(digest: Digest) -> Answer:
+def _stored_answer(digest: Digest, with_forecast: bool) -> Answer:
     """For bytes that are held, the forest has the last word: people may have corrected it."""
     content = Content.objects.get(digest=digest)
     shots = Match.objects.of_pictures([content.pk]).filter(
@@ -163,7 +182,10 @@ def _stored_answer(digest: Digest) -> Answer:
     )
     rows = shots.values_list("a__digest", "b__digest", F("derivative") + F("same_scene"))
     placements = {digest: content.placement()} | family_of(content).placements()
-    return _answer(
+    forecast = (
+        _forecast(content.file_info(), (content.width, content.height), placements) if with_forecast else {}
+    )
+    return forecast | _answer(
         digest,
         [(b if a == digest else a, 0, score, False) for a, b, score in rows],
         placements[head_of(digest, placements)].components,

@@ -47,9 +47,8 @@ class Attempt:
         if "/retire/" in self.url:
             data |= {"assets": subjects["asset"].pk, "outcome": "retire"}
         if self.method == "post":
-            return client.post(
-                self.url, data | {"picture": SimpleUploadedFile("a.jpg", lineage()["mirror.jpg"])}
-            )
+            field = "files" if "/delivery/" in self.url else "picture"
+            return client.post(self.url, data | {field: SimpleUploadedFile("a.jpg", lineage()["mirror.jpg"])})
         return getattr(client, self.method)(
             self.url, query_params={"asset": data["asset"]} if self.about_one else {}
         )
@@ -78,7 +77,7 @@ def attempts(subjects):
         for method in view.actions.keys() - {"head"}:
             permission = view.cls.to_read if method == "get" else view.cls.to_write
             about_one = "<" in route or (
-                method == "post" and not route.endswith(("search/", "twins/", "undo/"))
+                method == "post" and not route.endswith(("search/", "twins/", "undo/", "delivery/", "csv/"))
             )
             yield Attempt(method, f"/api/{route.replace('<int:pk>', str(subject.pk))}", permission, about_one)
 

@@ -128,6 +128,8 @@ def test_every_page_is_translated(pseudo_locale, transactional_db, admin_client,
     request.getfixturevalue("running_worker")
     for name in ("crop.jpg", "no picture"):
         visit(f"{ASSETS}search/", {"picture": file(name, 12)})
+    delivered = [file(name, 13) for name in ("crop.jpg", "no picture")]
+    visit(f"{COLLECTION}delivery/", {"files": delivered, "skip": "14"})
 
     assert not found, "\n".join(f"{url}: {text}" for text, url in found.items())
     pages = {

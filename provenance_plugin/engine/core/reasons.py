@@ -43,6 +43,7 @@ class Reason(StrEnum):
     VIDEO_KEY = gettext_noop("encrypted: the video needs a key")
     PDF_PASSWORD = gettext_noop("encrypted: the PDF needs a password")
     PDF_SCHEME = gettext_noop("encrypted: the PDF is locked by a scheme that is not supported")
+    NOT_CHECKED = gettext_noop("not checked: it was left out after a failure")
     CHANGED = gettext_noop("a file was replaced or removed while it was being analysed")
     MISSING = gettext_noop("the file is missing from its storage")
     NOT_READ = gettext_noop("could not be read: {detail}")

@@ -130,6 +130,17 @@ class FileInfo:
     credit: Credit = Credit()
     capture: Capture = Capture()
 
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "FileInfo":
+        """Undoes `dataclasses.asdict` and a trip through JSON."""
+        nested: dict[str, Any] = {
+            "encoding": Encoding(**fields["encoding"]),
+            "declaration": Declaration(**{name: tuple(ids) for name, ids in fields["declaration"].items()}),
+            "credit": Credit(**fields["credit"]),
+            "capture": Capture(**fields["capture"]),
+        }
+        return cls(**fields | nested)
+
 
 @dataclass(frozen=True)
 class Locator:

@@ -20,6 +20,7 @@ from ...services.worklists.listing import Listing, row_of
 from ..guards import LARGEST_ID
 from ..pagination import PAGE_SIZE, one_or_404
 from .base import Endpoint, documented, valid
+from .delivery import Delivery
 from .serializers import PageQuery, page_of
 
 
@@ -190,4 +191,5 @@ ENDPOINTS: dict[str, type[Endpoint]] = {
     "worklists/best": Best,
     "worklists/web-copies": WebCopies,
     "worklists/credits": Credits,
+    "worklists/delivery": Delivery,
 }

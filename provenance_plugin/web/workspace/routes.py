@@ -18,13 +18,14 @@ from .form_urls import form_path
 from .repeats import View
 from .request import WorkspaceRequest
 from .route import FORM, READ, WRITE, Route
-from .views import assets, corrections, exports, families, tools, worklists
+from .views import assets, corrections, delivery, exports, families, tools, worklists
 
 # By the model that stands for them in the admin's index, which expects "changelist" and "change".
 SECTIONS = {
     "collection": [
         Route("", worklists.overview, "changelist"),
         *(Route(f"{name}/", partial(worklists.worklist, name=name), name) for name in Worklist),
+        Route("delivery/", delivery.delivery, "delivery", methods=FORM),
         Route("export/", worklists.export, "export"),
         Route("retire/decide/", worklists.decide, "decide", CORRECT, WRITE),
         Route("retire/twins/", worklists.retire_twins, "twins", CORRECT, WRITE),

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from ..kinship import Placements
 from ..records import Caveat
@@ -10,6 +11,8 @@ from . import trees_of
 from .quality import CRITERIA
 from .records import Ground, Holding
 from .versions import Tree
+
+COLUMNS = ("path", "status", "match", "grounds", "doubtful")
 
 
 class Status(StrEnum):
@@ -26,6 +29,11 @@ class Finding:
     match: Holding | None = None  # the library's file, or the protected work
     grounds: tuple[Ground, ...] = ()
     is_doubtful: bool = False  # The tree may join a second shot, and not only copies.
+
+    def as_row(self, path: str, match: str | None) -> dict[str, Any]:
+        return dict(
+            zip(COLUMNS, (path, self.status, match, list(self.grounds), self.is_doubtful), strict=True)
+        )
 
 
 def check_delivery(
