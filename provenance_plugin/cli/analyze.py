@@ -13,12 +13,12 @@ from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import MethodName, Relation
 from ..engine.core.worklists.delivery import COLUMNS
 from ..engine.core.worklists.wording import as_cells
-from ..engine.networks.weights import Weights
-from ..engine.runtime.memory import quick_imports, tune_process
-from .options import Commands, add_weights_options, existing_folder, new_file
+from ..engine.runtime.memory import tune_process
+from .libraries import add_library_options, library_for
+from .options import Commands, existing_folder, new_file
 
 if TYPE_CHECKING:
-    from ..engine.stages import Engine
+    from ..engine.folder import FolderLibrary
 
 _SKIPS_SHOWN = 10
 
@@ -48,7 +48,7 @@ def add_to(commands: Commands) -> None:
     )
     parser.add_argument("--csv", type=new_file, metavar="FILE", help="with --against, write a table")
     parser.add_argument("--quiet", action="store_true", help="show no progress and no warnings")
-    add_weights_options(parser)
+    add_library_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -85,30 +85,29 @@ def _check_options(options: argparse.Namespace) -> None:
         raise ProvenanceError("DIR, --against and --protected must name different folders")
 
 
-def _engine(options: argparse.Namespace) -> "Engine":
-    with quick_imports():
-        from ..engine.stages import Engine
-
-    return Engine(Weights(options.weights_dir, options.trunk_dir), MethodName(options.method))
+def _library(options: argparse.Namespace) -> "FolderLibrary":
+    return library_for(
+        options, options.folder, options.against, options.protected, method=MethodName(options.method)
+    )
 
 
 def _check_delivery(options: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
     """The result, its summary, and its table."""
-    engine = _engine(options)
+    library = _library(options)
     from .delivery import check_folders, summary_of
 
-    result = check_folders(options.folder, options.against, options.protected, engine, not options.quiet)
+    result = check_folders(options.folder, options.against, options.protected, library, not options.quiet)
     table = csv_header(COLUMNS) + csv_lines(as_cells(image, COLUMNS) for image in result["images"])
     return result, summary_of(result["images"], len(result["skipped"])), table
 
 
 def _analyze(options: argparse.Namespace) -> tuple[dict[str, Any], str, str]:
     """The result, its summary, and the page if one is wanted."""
-    engine = _engine(options)
-    from ..engine.folder import analyze_folder
+    library = _library(options)
+    from ..engine.folder import analyze_into
     from ..engine.result import as_json
 
-    analysis, pictures = analyze_folder(options.folder, engine, progress=not options.quiet)
+    analysis, pictures = analyze_into(library, options.folder, progress=not options.quiet)
     result = as_json(analysis)
     summary = _summary(result)
     if not options.html:

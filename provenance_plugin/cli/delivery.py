@@ -13,18 +13,16 @@ from ..engine.core.worklists import Holding
 from ..engine.core.worklists.delivery import Status, check_delivery
 from ..engine.folder import FolderLibrary, opener_for
 from ..engine.media.files import list_folder
-from ..engine.stages import Engine
 
 _BATCH = 128
 
 
 def check_folders(
-    new: Path, held: Path, protected: Path | None, engine: Engine, progress: bool
+    new: Path, held: Path, protected: Path | None, library: FolderLibrary, progress: bool
 ) -> dict[str, Any]:
     """The JSON form, as docs/json.md describes it."""
     folders = {"new": new, "library": held} | ({"protected": protected} if protected else {})
     names, skipped = _list({role: folder.resolve() for role, folder in folders.items()})
-    library = FolderLibrary(engine)
     digests: dict[Path, Digest] = {}
     files = [path for path in names if path not in skipped]
     with tqdm(desc="Reading", total=len(files), unit="", disable=not progress) as bar:

@@ -10,9 +10,9 @@ from ..engine.core.csv_text import csv_header, csv_lines
 from ..engine.core.errors import ProvenanceError
 from ..engine.core.worklists import Holding, Worklist, advise, trees_of
 from ..engine.core.worklists.wording import COLUMNS, as_cells, as_row
-from ..engine.networks.weights import Weights
-from ..engine.runtime.memory import quick_imports, tune_process
-from .options import Commands, add_weights_options, existing_folder, new_file
+from ..engine.runtime.memory import tune_process
+from .libraries import add_library_options, library_for
+from .options import Commands, existing_folder, new_file
 
 if TYPE_CHECKING:
     from ..engine.result import Analysis
@@ -37,7 +37,7 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("--csv", type=new_file, metavar="FILE", help="write the lists as one table")
     parser.add_argument("--json", type=new_file, metavar="FILE", help="write the lists for programs")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
-    add_weights_options(parser)
+    add_library_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -45,12 +45,10 @@ def run(options: argparse.Namespace) -> None:
     if options.json and options.csv and options.json.resolve() == options.csv.resolve():
         raise ProvenanceError("--json and --csv name the same file")
     tune_process()
-    with quick_imports():
-        from ..engine.folder import analyze_folder
-        from ..engine.stages import Engine
+    library = library_for(options, options.folder)
+    from ..engine.folder import analyze_into
 
-    engine = Engine(Weights(options.weights_dir, options.trunk_dir))
-    analysis, _ = analyze_folder(options.folder, engine, progress=not options.quiet)
+    analysis, _ = analyze_into(library, options.folder, progress=not options.quiet)
     lists = worklists_of(options.folder, analysis)
     lists = {name: rows for name, rows in lists.items() if options.only in (None, name)}
     if options.json:

@@ -139,7 +139,13 @@ class FolderLibrary:
 def analyze_folder(
     folder: Path, engine: Engine, progress: bool = False
 ) -> tuple[Analysis, dict[Digest, Picture]]:
-    library = FolderLibrary(engine)
+    return analyze_into(FolderLibrary(engine), folder, progress)
+
+
+def analyze_into(
+    library: FolderLibrary, folder: Path, progress: bool = False
+) -> tuple[Analysis, dict[Digest, Picture]]:
+    """The library must be empty."""
     digests: dict[str, Digest] = {}
     listing = list_folder(folder)
     skipped = {path.relative_to(folder).as_posix(): reason for path, reason in listing.skipped.items()}

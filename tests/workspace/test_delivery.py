@@ -7,6 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from provenance_plugin import api
 from provenance_plugin.models import Asset, Content, Match, Picture, Query, StoredFeatures
+from provenance_plugin.queue import query_rows
+from provenance_plugin.worker.background import Background
 from tests.gallery.models import Photo
 from tests.pictures import commented, lineage, opened, photo, saved
 
@@ -77,6 +79,14 @@ def test_the_answer_rests_only_on_what_the_viewer_may_see(case, running_worker, 
         "same": ("better", "mirror.jpg", "least-altered"),
         "launch": ("new", None),
     }
+
+
+def test_a_file_too_large_for_a_row_gets_the_same_answer(case, running_worker, admin_client, monkeypatch):
+    monkeypatch.setattr(query_rows, "PART_BYTES", 10_000)
+    with Background():
+        assert check(admin_client, master=FILES["master.jpg"]) == {
+            "master": ("better", "crop.jpg", "fullest")
+        }
 
 
 def test_too_many_files_or_no_worker_is_said_plainly(transactional_db, admin_client):

@@ -22,6 +22,7 @@ from .holdings import assets_holding, holdings_from
 
 MOST_AT_ONCE = 20  # Each file takes a worker up to a second, and a request must not outlast a proxy.
 SKIPPED = "skipped"
+_WAIT_SECONDS = 50  # Longer than a search's, as a large family is rebuilt for it.
 _COLUMNS = (*COLUMNS, "match_asset", "case", "reason")
 CSV_HEADER = csv_header(_COLUMNS)
 
@@ -53,7 +54,7 @@ class Checked:
 def check_file(name: str, file: IO[bytes], visibility: AssetVisibility) -> Checked:
     """Raises `NoWorker`. A hidden file is no match, and only the copyright team hears of protected works."""
     try:
-        forecast = answer_to(file, with_forecast=True)["forecast"]
+        forecast = answer_to(file, _WAIT_SECONDS, with_forecast=True)["forecast"]
     except UnreadablePicture as error:
         return Checked(name, reason=str(error))
     delivered = Holding(0, FileInfo.from_dict(forecast["file"]), tuple(forecast["size"]), None)
