@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..engine.core.worklists import Holding
 from ..engine.core.worklists.delivery import Status, check_delivery
 from ..engine.folder import FolderLibrary, opener_for
 from ..engine.media.files import list_folder
+from ..engine.media.sidecar_names import sidecars_among
 
 _BATCH = 128
 
@@ -81,9 +83,9 @@ def _list(folders: Mapping[str, Path]) -> tuple[dict[Path, tuple[str, str]], dic
     skipped: dict[Path, str] = {}
     for role, folder in sorted(folders.items(), key=lambda item: len(item[1].parts)):
         listing = list_folder(folder)
-        names |= {
-            path: (role, path.relative_to(folder).as_posix()) for path in (*listing.files, *listing.skipped)
-        }
+        sidecars = {*chain(*sidecars_among([path.as_posix() for path in listing.files]).values())}
+        files = (path for path in listing.files if path.as_posix() not in sidecars)
+        names |= {path: (role, path.relative_to(folder).as_posix()) for path in (*files, *listing.skipped)}
         skipped |= listing.skipped
     return names, skipped
 

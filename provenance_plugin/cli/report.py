@@ -35,7 +35,10 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
         if files > 1 or donors:
             trees = draw_forest(
                 placements,
-                {digest: _cards(pictures[digest], paths[digest]) for digest in [*placements, *donors]},
+                {
+                    digest: _cards(pictures[digest], paths[digest], analysis)
+                    for digest in [*placements, *donors]
+                },
                 {donor: analysis.placements[donor] for donor in donors},
             )
             shots = f" from {len(trees)} separate shots" if len(trees) > 1 else ""
@@ -51,9 +54,12 @@ def render_report(title: str, summary: str, analysis: Analysis, pictures: Mappin
     return templates.get_template("provenance_plugin/report.html").render(Context(context, use_l10n=False))
 
 
-def _cards(picture: Picture, paths: list[str]) -> list[Card]:
+def _cards(picture: Picture, paths: list[str], analysis: Analysis) -> list[Card]:
     thumbnail, buffer = open_preview(picture.preview, "RGB"), io.BytesIO()
     thumbnail.thumbnail(_THUMBNAIL)
     thumbnail.save(buffer, "JPEG")
     url = "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return [Card(path, picture.size, picture.file.credit, url) for path in paths]
+    return [
+        Card(path, picture.size, picture.file.beside(analysis.sidecars.get(path)).credit, url)
+        for path in paths
+    ]

@@ -68,7 +68,8 @@ def worklists_of(folder: Path, analysis: "Analysis") -> Rows:
     holdings = []
     for key, path in enumerate(paths):
         picture, stat = analysis.pictures[analysis.digests[path]], (folder / path).stat()
-        holdings.append(Holding(key, picture.file, picture.size, (stat.st_dev, stat.st_ino or path)))
+        file = picture.file.beside(analysis.sidecars.get(path))
+        holdings.append(Holding(key, file, picture.size, (stat.st_dev, stat.st_ino or path)))
     found = [advice for tree in trees_of(holdings, analysis.placements) for advice in advise(tree)]
     lists: Rows = {name: [] for name in Worklist}
     for advice in sorted(found, key=lambda advice: (-advice.reclaimed, paths[advice.holding.key])):

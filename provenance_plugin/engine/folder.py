@@ -13,6 +13,7 @@ from .core.errors import FileChanged, reason_for
 from .core.library import Opener, Pair, PictureFile
 from .core.records import Digest, Picture, Placement, Verdict
 from .media.files import list_folder
+from .media.sidecars import sidecars_on_disk
 from .result import Analysis
 from .retrieval.index import DescriptorIndex
 from .retrieval.keypoint_index import RecentKeypoints
@@ -148,8 +149,13 @@ def analyze_into(
     """The library must be empty."""
     digests: dict[str, Digest] = {}
     listing = list_folder(folder)
-    skipped = {path.relative_to(folder).as_posix(): reason for path, reason in listing.skipped.items()}
-    for paths in _in_batches(listing.files, 128, "Reading", progress):
+    sidecars = sidecars_on_disk(listing.files)
+    skipped = {
+        path.relative_to(folder).as_posix(): why for path, why in (listing.skipped | sidecars.skipped).items()
+    }
+    for paths in _in_batches(
+        [path for path in listing.files if path not in sidecars.paths], 128, "Reading", progress
+    ):
         read, unread = library.read({path.relative_to(folder).as_posix(): opener_for(path) for path in paths})
         digests |= read
         skipped |= unread
@@ -165,8 +171,9 @@ def analyze_into(
     digests = {name: digest for name, digest in digests.items() if name not in skipped}
     pictures = {digest: held.picture for digest, held in library.held.items() if digest in placements}
     declarations = {digest: picture.file.declaration for digest, picture in pictures.items()}
+    credits = {path.relative_to(folder).as_posix(): credit for path, credit in sidecars.credits.items()}
     return Analysis(
-        digests, placements, list(library.found.values()), skipped, declarations, pictures
+        digests, placements, list(library.found.values()), skipped, declarations, pictures, credits
     ), pictures
 
 

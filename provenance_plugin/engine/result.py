@@ -2,11 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from .core.declarations import Declared, resolve
-from .core.records import Caveat, Component, Declaration, Digest, Picture, Placement, Relation, Verdict
+from .core.records import (
+    Caveat,
+    Component,
+    Credit,
+    Declaration,
+    Digest,
+    Picture,
+    Placement,
+    Relation,
+    Verdict,
+)
 from .core.wording import edits_in_words
 
 NEAR_MISS = 0.001
@@ -22,6 +32,7 @@ class Analysis:
     pictures: Mapping[Digest, Picture] = field(
         default_factory=dict
     )  # the whole ones; previews are not needed
+    sidecars: Mapping[str, Credit] = field(default_factory=dict)  # by path
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:
@@ -102,14 +113,14 @@ def _same_pixels(analysis: Analysis, head: str, twin: str) -> dict[str, Any]:
 def _facts(analysis: Analysis, path: str) -> dict[str, Any]:
     if not (picture := analysis.pictures.get(analysis.digests[path])):
         return {}
-    file, (width, height) = picture.file, picture.size
+    file, (width, height) = picture.file.beside(analysis.sidecars.get(path)), picture.size
     return {
         "bytes": file.length,
         "width": width,
         "height": height,
         "format": file.encoding.format,
         "bit_depth": file.encoding.bit_depth,
-        "credit": {name: text for name, text in asdict(file.credit).items() if text},
+        "credit": file.credit.stated(),
     }
 
 

@@ -13,6 +13,7 @@ class Entry(PrimaryModel):
     title = models.TextField(blank=True)
     url = models.TextField(blank=True)  # of its page in the system that it came from
     location = models.TextField()  # its name in the storage, percent-encoded, as a name need not be UTF-8
+    sidecars = models.JSONField(default=list)  # the locations of those that a folder's file was listed with
 
     # What held it when it was last listed: a mount point, or a IIIF manifest.
     container = models.TextField(blank=True)

@@ -278,6 +278,7 @@ class Asset(Job):
     reader = models.CharField(max_length=12, blank=True)
     name = models.TextField(blank=True)
     stamp = models.CharField(max_length=64, blank=True)
+    sidecar = models.JSONField(default=dict)  # the fields of `Credit` that the XMP files beside it state
     content = models.ForeignKey(Content, models.PROTECT, null=True, related_name="assets")
     first_seen_at = models.DateTimeField(default=timezone.now)  # with this content
     standing = models.CharField(max_length=16, choices=Standing, default=Standing.PENDING)
@@ -308,6 +309,14 @@ class Asset(Job):
     @property
     def shown_standing(self) -> Standing:
         return Standing.PENDING if self.state == self.State.PENDING else Standing(self.standing)
+
+    @property
+    def sidecar_credit(self) -> Credit:
+        return Credit(**self.sidecar)
+
+    @property
+    def credit(self) -> Credit | None:
+        return self.content.credit | self.sidecar_credit if self.content else None
 
     @property
     def is_missing(self) -> bool:

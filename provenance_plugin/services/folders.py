@@ -64,8 +64,15 @@ class FolderListing:
         """Gives the time at which the first of them was first listed."""
         files, now = {object_id_for(name): name for name in names}, self._started
         rows, container = self._source.rows_among(files), location_of(directory.mount_point)
+        sidecars = {
+            key: list(map(location_of, directory.sidecars.get(name, ()))) for key, name in files.items()
+        }
         with exclusively():
-            known = dict(rows.values_list("object_id", "first_listed_at"))
+            known = {}
+            for key, first_listed_at, former in rows.values_list("object_id", "first_listed_at", "sidecars"):
+                known[key] = first_listed_at
+                if former != sidecars[key]:
+                    self._source.rows_among([key]).update(sidecars=sidecars[key])
             # A scan that began later may have been here already, and its mark must stay.
             rows.filter(last_listed_at__lt=now).update(last_listed_at=now, container=container)
             Entry.objects.bulk_create(
@@ -74,6 +81,7 @@ class FolderListing:
                     object_id=object_id,
                     name=as_text(name),
                     location=location_of(name),
+                    sidecars=sidecars[object_id],
                     container=container,
                     first_listed_at=now,
                     last_listed_at=now,

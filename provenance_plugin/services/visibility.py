@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest
 
-from ..engine.core.records import Digest
+from ..engine.core.records import Credit, Digest
 from ..models import Asset, Content
 from ..sources import EXHIBITS, by_source, field_sources, sources_of
 
@@ -21,6 +21,11 @@ class Visible:
     def content(self) -> Content:
         assert self.asset.content
         return self.asset.content
+
+    @property
+    def credit(self) -> Credit:
+        assert self.asset.credit
+        return self.asset.credit
 
 
 def field_name_of(label: str) -> str:

@@ -72,9 +72,10 @@ class EntrySource(Source):
         return self.rows().filter(object_id__in=list(object_ids))
 
     def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, EntryFile]]:
-        storage, columns = self.storage, ("object_id", "name", "location", "digest")
-        for object_id, name, location, digest in rows.values_list(*columns):
-            yield object_id, EntryFile(StoredFile(storage, name_at(location)), name, digest)
+        storage, columns = self.storage, ("object_id", "name", "location", "digest", "sidecars")
+        for object_id, name, location, digest, sidecars in rows.values_list(*columns):
+            stored, *beside = (StoredFile(storage, name_at(one)) for one in (location, *sidecars))
+            yield object_id, EntryFile(stored, name, digest, tuple(beside))
 
     def shown_to(self, request: HttpRequest, object_ids: Collection[str]) -> Iterator[Shown]:
         if self.is_open_to(request.user):

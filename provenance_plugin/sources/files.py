@@ -1,6 +1,7 @@
 """A file that a worker can read. No method here uses the database, so any thread may call it."""
 
 import copy
+import hashlib
 import io
 import mimetypes
 import shutil
@@ -97,6 +98,7 @@ class EntryFile:
     stored: StoredFile
     name: str
     digest: str  # Empty unless the file is a copy that we made.
+    sidecars: tuple[StoredFile, ...] = ()
 
     @property
     def storage(self) -> Storage:
@@ -108,6 +110,9 @@ class EntryFile:
     def stamp(self) -> str:
         """A copy can be replaced by one of the same length within a tick of the storage's clock."""
         stamp = self.stored.stamp()
+        if stamp and self.sidecars:
+            theirs = ascii([(sidecar.name, sidecar.stamp()) for sidecar in self.sidecars])
+            return f"{stamp}+{hashlib.sha256(theirs.encode()).hexdigest()[:16]}"
         return f"{stamp}#{self.digest[:16]}" if stamp and self.digest else stamp
 
     def exists(self) -> bool:

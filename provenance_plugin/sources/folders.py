@@ -11,6 +11,7 @@ from django.conf import DEFAULT_STORAGE_ALIAS
 from django.core.files.storage import FileSystemStorage, Storage, default_storage, storages
 
 from ..engine.media.files import SYSTEM_FOLDERS
+from ..engine.media.sidecar_names import sidecars_among
 from .entries import EntrySource
 
 _COMPANIONS = (".xmp", "thumbs.db", "desktop.ini")  # They describe other files, and are no assets.
@@ -24,6 +25,7 @@ class Directory:
     files: list[str] = field(default_factory=list)
     mount_point: str = ""
     error: Exception | None = None
+    sidecars: dict[str, list[str]] = field(default_factory=dict)  # by the file that they describe
 
 
 class FolderSource(EntrySource):
@@ -46,10 +48,14 @@ class FolderSource(EntrySource):
             children = (posixpath.join(name, folder) for folder in sorted(folders, reverse=True))
             waiting += [child for child in children if self.covers(child, left_out)]
             by_directory: dict[str, list[str]] = defaultdict(list, {name: []})
-            for path in (posixpath.join(name, file) for file in sorted(files)):
+            listed = [posixpath.join(name, file) for file in sorted(files)]
+            for path in listed:
                 if self.covers(path, left_out) and not path.lower().endswith(_COMPANIONS):
                     by_directory[posixpath.dirname(path)].append(path)
-            yield from (Directory(key, paths, mount_point) for key, paths in by_directory.items())
+            sidecars = sidecars_among(listed)
+            yield from (
+                Directory(key, paths, mount_point, sidecars=sidecars) for key, paths in by_directory.items()
+            )
 
     def covers(self, name: str, left_out: Collection[str]) -> bool:
         return (

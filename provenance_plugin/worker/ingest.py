@@ -14,16 +14,17 @@ from typing import Any
 from django.utils import timezone
 
 from ..engine.core.errors import NotAPicture, UnreadablePicture, reason_for
-from ..engine.core.records import Digest, Picture
+from ..engine.core.records import Credit, Digest, Picture
 from ..engine.core.versions import READER_VERSION
 from ..engine.media.files import digest_of
+from ..engine.media.sidecars import UnreadableSidecar, read_sidecar
 from ..engine.stages import Engine
 from ..models import Asset, Content, Standing, afresh, exclusively
 from ..queue.leases import Lease
 from ..services.cases.changes import is_in_a_case
 from ..services.cases.flags import withdraw_flags_of
 from ..sources import Located, locate, sources
-from ..sources.files import is_named_as_something_else
+from ..sources.files import EntryFile, is_named_as_something_else
 from .holders import follow_holders, queue_stored
 from .library import DatabaseLibrary, ids_of, is_lost
 from .pictures import PICTURES_AT_ONCE, store_files
@@ -43,6 +44,7 @@ class _Reading:
     row_remains: bool
     stamp: str = ""
     outcome: Digest | Exception | None = None  # None if the file is as it was
+    sidecar: dict[str, str] | None = None  # None if they were not read
 
 
 def read_assets(lease: Lease[Asset], engine: Engine, library: DatabaseLibrary) -> None:
@@ -75,6 +77,7 @@ def _read(assets: Sequence[Asset], engine: Engine) -> tuple[list[_Reading], dict
 
     changes = engine.threads.map(has_changed, readings)
     changed = [(r, r.file) for r, change in zip(readings, changes, strict=True) if change and r.file]
+    list(engine.threads.map(_read_sidecars, (reading for reading, _ in changed)))
     outcomes, pictures = engine.describe([file.open for _, file in changed], known=_currently_read)
     for (reading, file), outcome in zip(changed, outcomes, strict=True):
         reading.outcome = outcome
@@ -84,6 +87,25 @@ def _read(assets: Sequence[Asset], engine: Engine) -> tuple[list[_Reading], dict
     for picture in pictures:
         by_file[picture.file.digest].append(picture)
     return readings, dict(by_file)
+
+
+def _read_sidecars(reading: _Reading) -> None:
+    if not isinstance(reading.file, EntryFile):
+        return
+    credit = Credit()
+    for sidecar in reading.file.sidecars:
+        try:
+            with sidecar.open() as file:
+                credit |= read_sidecar(file, reading.file.name)
+        except (UnreadableSidecar, UnreadablePicture) as error:
+            logger.warning("Passed over %r in %s: %s", sidecar.name, reading.asset.source, error)
+        except (
+            Exception
+        ) as error:  # Storages raise all sorts. What was known stays, and the next scan retries.
+            logger.warning("Could not read %r in %s: %r", sidecar.name, reading.asset.source, error)
+            reading.stamp = ""
+            return
+    reading.sidecar = credit.stated()
 
 
 def _currently_read(digests: Collection[Digest]) -> set[Digest]:
@@ -181,6 +203,9 @@ def _record(reading: _Reading, file: Located, content_ids: Mapping[Digest, int],
     elif outcome is not None and asset.content_id != content_ids[outcome]:
         asset.content_id = content_ids[outcome]
         fields |= {"standing": Standing.PENDING, "first_seen_at": timezone.now()}
+    if reading.sidecar not in (None, asset.sidecar):
+        fields |= {"sidecar": reading.sidecar}
+        Content.objects.filter(pk=asset.content_id or 0).place_again(urgent=asset.urgent)  # for its worklists
     row.update(content_id=asset.content_id, reader=READER_VERSION, **fields)
     return True
 

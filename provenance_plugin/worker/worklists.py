@@ -19,7 +19,7 @@ class WorklistUpdate:
 
     def __init__(self, contents: Collection[Content], placements: Placements) -> None:
         by_id = {content.pk: content for content in contents}
-        assets = list(assets_holding(by_id).only("content", "source", "name"))
+        assets = list(assets_holding(by_id).only("content", "source", "name", "sidecar"))
         self._rest = [(asset.pk, asset.content_id) for asset in assets]
         self._wanted = {
             (advice.holding.key, str(advice.worklist)): (advice.reclaimed, advice.is_exact_twin)
@@ -70,6 +70,9 @@ def list_twins(joining: AssetQuerySet) -> None:
         twins = assets_holding([asset.content.pk]).exclude(pk=asset.pk).order_by()
         if (twin := twins.exclude(pk__in=joining).values_list("pk", flat=True).first()) is None:
             # Only exhibits held these bytes, so they are new to the lists.
+            Content.objects.filter(pk=asset.content.pk).place_again(urgent=asset.urgent)
+            continue
+        if asset.sidecar or twins.exclude(sidecar={}).exists():  # Their credits may differ.
             Content.objects.filter(pk=asset.content.pk).place_again(urgent=asset.urgent)
             continue
         namesakes = twins.filter(name__endswith=asset.name.rpartition("/")[2]).only("source", "name")

@@ -43,6 +43,8 @@ class Reason(StrEnum):
     VIDEO_KEY = gettext_noop("encrypted: the video needs a key")
     PDF_PASSWORD = gettext_noop("encrypted: the PDF needs a password")
     PDF_SCHEME = gettext_noop("encrypted: the PDF is locked by a scheme that is not supported")
+    DAMAGED_SIDECAR = gettext_noop("damaged sidecar: it is not well-formed XMP")
+    SIDECAR_TOO_LARGE = gettext_noop("too large: the sidecar is over {limit} MiB")
     NOT_CHECKED = gettext_noop("not checked: it was left out after a failure")
     CHANGED = gettext_noop("a file was replaced or removed while it was being analysed")
     MISSING = gettext_noop("the file is missing from its storage")

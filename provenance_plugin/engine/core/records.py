@@ -1,7 +1,7 @@
 """What the stages hand each other, and all that a caller has to store."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -100,6 +100,13 @@ class Credit:
     usage_terms: str = ""
     caption: str = ""
 
+    def __or__(self, later: "Credit") -> "Credit":
+        """Each field that the later one states takes the place of ours."""
+        return replace(self, **later.stated())
+
+    def stated(self) -> dict[str, str]:
+        return {name: text for name, text in vars(self).items() if text}
+
 
 @dataclass(frozen=True)
 class Capture:
@@ -129,6 +136,10 @@ class FileInfo:
     declaration: Declaration = Declaration()
     credit: Credit = Credit()
     capture: Capture = Capture()
+
+    def beside(self, sidecar: Credit | None) -> "FileInfo":
+        """As it stands at a path whose sidecars say this."""
+        return replace(self, credit=self.credit | sidecar) if sidecar and sidecar.stated() else self
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "FileInfo":

@@ -27,9 +27,9 @@ _MACHINE_NOTES = ("{", "<", "ImageJ=")  # Scientific software keeps its own data
 def read_metadata(file: BinaryIO, name: str, source: Image.Image) -> tuple[Declaration, Credit, Capture]:
     """Damaged metadata says nothing; the picture is as good as ever."""
     blocks = blocks_of(file, name, source)
-    xmp = _xmp_properties(blocks.xmp)
+    xmp = xmp_properties(blocks.xmp) or {}
     declaration = _declaration(_active_manifest(file, source), xmp)
-    return declaration, _credit(blocks, xmp, source.info), _capture(blocks.exif, xmp)
+    return declaration, credit_in(blocks, xmp, source.info), _capture(blocks.exif, xmp)
 
 
 def _declaration(manifest: dict[str, Any], xmp: dict[str, Any]) -> Declaration:
@@ -63,7 +63,7 @@ def _ids(values: Iterable[object]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name and name.isprintable()))[:_MOST_IDS]
 
 
-def _credit(blocks: MetadataBlocks, xmp: dict[str, Any], info: dict[Any, Any]) -> Credit:
+def credit_in(blocks: MetadataBlocks, xmp: dict[str, Any], info: dict[Any, Any]) -> Credit:
     """Of an XMP text in several languages, the first is the default and the others are translations."""
     exif, iptc = blocks.exif, blocks.iptc
     description = plain_text(exif.get(Tag.ImageDescription))
@@ -136,12 +136,14 @@ def plain_text(value: object) -> str:
     return " ".join(ftfy.fix_text(text[: 4 * _LONGEST_CREDIT].replace("\0", " ")).split())[:_LONGEST_CREDIT]
 
 
-def _xmp_properties(packet: bytes) -> dict[str, Any]:
+def xmp_properties(packet: bytes) -> dict[str, Any] | None:
+    """None if it is not XMP."""
     carrier, tree = Image.Image(), {}
     carrier.info["xmp"] = packet  # Pillow parses XMP only as a picture's
     with ignoring_damage():
         tree = carrier.getxmp()
-    return _merged(_merged(_merged(tree.get("xmpmeta", tree)).get("RDF")).get("Description"))
+    root = _merged(tree.get("xmpmeta", tree.get("xapmeta", tree)))
+    return _merged(_merged(root["RDF"]).get("Description")) if "RDF" in root else None
 
 
 def _merged(element: object) -> dict[str, Any]:

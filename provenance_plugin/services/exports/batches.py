@@ -51,6 +51,7 @@ class Batcher:
                     digest: Picture(content.file_info(), (content.width, content.height), b"", b"")
                     for digest, content in contents.items()
                 },
+                sidecars={path: visible.asset.sidecar_credit for path, visible in by_path.items()},
             )
         )
         images = {image["path"]: image for image in result["images"]}
@@ -119,7 +120,7 @@ class Batcher:
 
 
 def _file(visible: Visible, image: Entry) -> File:
-    asset, content = visible.asset, visible.content
+    asset, content, credit = visible.asset, visible.content, visible.credit
     return File(
         asset=asset.pk,
         source=asset.source,
@@ -134,10 +135,10 @@ def _file(visible: Visible, image: Entry) -> File:
         height=content.height,
         format=content.format,
         bit_depth=content.bit_depth,
-        creator=content.creator,
-        copyright=content.notice,
-        credit_line=content.credit_line,
-        usage_terms=content.usage_terms,
+        creator=credit.creator,
+        copyright=credit.notice,
+        credit_line=credit.credit_line,
+        usage_terms=credit.usage_terms,
         first_seen_at=asset.first_seen_at,
     )
 

@@ -23,6 +23,11 @@ def trees_from(
 
 
 def holdings_from(assets: Iterable[Asset], contents: Mapping[int, Content]) -> list[Holding]:
-    files = {key: (content.file_info(), (content.width, content.height)) for key, content in contents.items()}
+    files = {key: content.file_info() for key, content in contents.items()}
+    sizes = {key: (content.width, content.height) for key, content in contents.items()}
     locations = locations_of(assets := list(assets))
-    return [Holding(a.pk, *files[a.content_id], locations[a.pk]) for a in assets if a.content_id]
+    return [
+        Holding(a.pk, files[a.content_id].beside(a.sidecar_credit), sizes[a.content_id], locations[a.pk])
+        for a in assets
+        if a.content_id
+    ]

@@ -65,7 +65,7 @@
     event.preventDefault();
     const chosen = [...form.querySelectorAll("input[type=file]")].flatMap((input) => [...input.files]);
     if (isRunning || !chosen.length) return;
-    files = chosen.filter((file) => !pathOf(file).includes("/."));
+    files = chosen.filter((file) => !/\/\.|\.xmp$/i.test(pathOf(file))); // hidden files and sidecars
     files.sort((one, other) => pathOf(one).localeCompare(pathOf(other)));
     table.replaceChildren();
     for (const count of counts) count.firstChild.textContent = 0;

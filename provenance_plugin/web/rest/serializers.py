@@ -63,8 +63,8 @@ class AssetSerializer(Serializer[Any]):
     )
     family = fields.IntegerField(source="content.family_id", allow_null=True)
     sha256 = fields.CharField(source="content.digest", allow_null=True)
-    creator = fields.CharField(source="content.creator", allow_null=True)
-    copyright = fields.CharField(source="content.notice", allow_null=True)
+    creator = fields.CharField(source="credit.creator", allow_null=True)
+    copyright = fields.CharField(source="credit.notice", allow_null=True)
 
 
 class UseSerializer(PlaceSerializer):

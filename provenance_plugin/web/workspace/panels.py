@@ -63,7 +63,7 @@ def card_of(
     return Card(
         title=visible.title,
         size=(content.width, content.height),
-        credit=content.credit,
+        credit=visible.credit,
         image_url=workspace.url("asset_preview", key),
         url=workspace.url("asset_change", key),
         asset_id=key,
