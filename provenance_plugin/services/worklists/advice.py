@@ -41,8 +41,9 @@ def visible_advice(entries: Sequence[WorklistEntry], visibility: AssetVisibility
     content_of = dict(assets.values_list("pk", "content"))
     trees, seen = _visible_trees(set(content_of.values()), visibility)
     advice: dict[tuple[str, int], Advice] = {}
+    lists = {entry.worklist for entry in entries}
     for tree in {*trees.values()}:
-        for one in advise(tree):
+        for one in advise(tree, lists):
             advice[one.worklist, one.holding.key] = one
     shown = {}
     for entry in entries:

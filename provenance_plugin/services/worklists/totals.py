@@ -16,7 +16,7 @@ from ..visibility import AssetVisibility
 from .advice import visible_advice
 from .listing import Listing
 
-QUICK, THOROUGH = 200, 20_000  # rows to count: for every page, and when a person asks for more
+QUICK, THOROUGH = 100, 20_000  # rows to count: for every page, and when a person asks for more
 _SAMPLE = 40
 _AT_ONCE = 500
 

@@ -5,7 +5,7 @@ so a viewer's answers are made by giving it the files that this viewer may see.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..kinship import Placements
 from .credits import credit_advice
@@ -24,7 +24,10 @@ def trees_of(holdings: Iterable[Holding], placements: Placements) -> list[Tree]:
     return [Tree(members, placements) for members in by_root.values()]
 
 
-def advise(tree: Tree) -> Iterator[Advice]:
-    yield from retire_advice(tree)
-    yield from tree.advice()
-    yield from credit_advice(tree)
+def advise(tree: Tree, lists: Collection[str] = tuple(Worklist)) -> Iterator[Advice]:
+    if Worklist.RETIRE in lists:
+        yield from retire_advice(tree)
+    if Worklist.BEST in lists or Worklist.WEB_COPIES in lists:
+        yield from (advice for advice in tree.advice() if advice.worklist in lists)
+    if Worklist.CREDITS in lists:
+        yield from credit_advice(tree)

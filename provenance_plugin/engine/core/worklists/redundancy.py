@@ -6,7 +6,7 @@ retiring the whole list leaves every picture in the library.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from ..kinship import ancestors_of, chain_between
 from ..records import JOINS_A_TREE, Caveat, Digest
@@ -88,4 +88,4 @@ def _with_descendants(tree: Tree) -> set[Digest]:
 
 def _texts(holdings: Iterable[Holding]) -> set[Text]:
     credits = {holding.file.credit for holding in holdings}
-    return {(field, words_of(text)) for credit in credits for field, text in asdict(credit).items() if text}
+    return {(field, words_of(text)) for credit in credits for field, text in credit.stated().items()}

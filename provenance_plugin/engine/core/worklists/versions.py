@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 
 from ..kinship import Placements, head_of
 from ..records import RAW, Capture, Caveat, Digest
@@ -69,7 +68,7 @@ class Tree:
             file.encoding.format not in WORKING_FORMATS,
             self.placements[file.digest].follows_stand_in,
             -(file.encoding.bit_depth or 0),
-            -sum(map(bool, astuple(file.credit))),
+            -len(file.credit.stated()),
             file.capture == Capture(),
             file.length or 0,
         )
