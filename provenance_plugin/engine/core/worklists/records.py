@@ -15,7 +15,7 @@ class Worklist(StrEnum):
 
 
 class Ground(StrEnum):
-    """Why a file is on a list. docs/collections.md explains each."""
+    """Why a file is on a list. docs/worklists.md explains each."""
 
     SAME_BYTES = "same-bytes"
     SAME_PIXELS = "same-pixels"
