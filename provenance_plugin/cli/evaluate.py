@@ -3,6 +3,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..engine.core.errors import ProvenanceError
 from ..engine.core.records import MethodName, TrunkName, Variant
 from ..engine.networks.weights import Weights
 from .options import (
@@ -34,7 +35,15 @@ def add_to(commands: Commands) -> None:
     lineage.add_argument(
         "--method", action="append", choices=list(map(str, MethodName)), help="may be repeated"
     )
-    lineage.add_argument("--trees", type=positive(int), default=20, help="for each row (default: 20)")
+    lineage.add_argument(
+        "--protocol",
+        choices=["shuffled", "paper"],
+        default="shuffled",
+        help="paper: go step by step to the paper's own test, which has the files in their true order",
+    )
+    lineage.add_argument(
+        "--trees", type=positive(int), default=20, help="for each shape and kind of edit (default: 20)"
+    )
     lineage.add_argument(
         "--groups", type=Path, metavar="CSV", help="with the columns photo and group, to report by group"
     )
@@ -72,16 +81,21 @@ def run_pairs(options: argparse.Namespace) -> None:
 
 
 def run_lineage(options: argparse.Namespace) -> None:
+    if options.protocol == "paper" and (options.method or options.groups):
+        raise ProvenanceError("--protocol paper has rows of its own, so it takes no --method or --groups.")
+
+    from ..training.evaluation.paper_protocol import paper_protocol_tables
     from ..training.evaluation.protocol import Protocol
     from ..training.tables import read_groups
 
     groups = read_groups(options.groups) if options.groups else {}
-    _, held_out = photos_from(options)
-    methods = [MethodName(name) for name in options.method or ("default", "paper", "oriented-kruskal")]
-    protocol = Protocol(
-        held_out.all, Weights(options.weights_dir, options.trunk_dir), methods, options.trees, options.seed
-    )
-    for title, rows in protocol.tables(groups):
+    (training, held_out), weights = photos_from(options), Weights(options.weights_dir, options.trunk_dir)
+    if options.protocol == "paper":
+        tables = paper_protocol_tables(training, held_out, weights, options.trees, options.seed)
+    else:
+        methods = [MethodName(name) for name in options.method or ("default", "paper", "oriented-kruskal")]
+        tables = Protocol(held_out.all, weights, methods, options.trees, options.seed).tables(groups)
+    for title, rows in tables:
         print(f"\n{title}")
         _print_table(rows)
 

@@ -1,5 +1,6 @@
-"""Trains the phylogeny paper's three depth networks on its own protocol."""
+"""Trains the phylogeny paper's three depth networks on its edits and shapes of tree."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..engine.runtime.device import best_device
 from .chance import pick
 from .encoders import reopen
 from .photos import Photos, load_photo
-from .recipes import TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, without
+from .recipes import TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, without
 from .run import Run
 from .trees import PAPER_SHAPES, depths_of, paper_sized, paper_tree
 
@@ -23,14 +24,21 @@ STEPS = 600
 BATCH = 32
 
 
+def simulated_features(
+    photos: Photos, shape: Sequence[int], recipe: Recipe, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels and the PRNU of a new tree's files, each (N, D), with parents before their children."""
+    tree = paper_tree(paper_sized(load_photo(pick(rng, photos.all)), rng), shape, recipe, rng)
+    return pixels_and_prnu([reopen(file) for file in tree.files])
+
+
 def _features(photos: Photos, left_out: frozenset[str], index: int, rng: Generator) -> list[np.ndarray]:
     shape = list(PAPER_SHAPES.values())[index % len(PAPER_SHAPES)]
     recipe = pick(
         rng,
         [allowed for table in (TABLE_PHOTOMETRIC, TABLE_GEOMETRIC) if (allowed := without(table, left_out))],
     )
-    tree = paper_tree(paper_sized(load_photo(pick(rng, photos.all)), rng), shape, recipe, rng)
-    return [*pixels_and_prnu([reopen(file) for file in tree.files]), np.array(depths_of(shape))]
+    return [*simulated_features(photos, shape, recipe, rng), np.array(depths_of(shape))]
 
 
 def _examples(run: Run, name: str, photos: Photos, count: int) -> list[Tensor]:

@@ -22,6 +22,12 @@ def squared_distances(rows: Tensor) -> Tensor:
     return torch.cdist(rows, rows).square()
 
 
+def near_pairs(distances: Tensor) -> Tensor:
+    """(trees, N, N) -> whether two different files are nearer than the mean of their tree."""
+    others = ~torch.eye(distances.shape[1], dtype=torch.bool, device=distances.device)
+    return others & (distances < distances[:, others].mean(1)[:, None, None])
+
+
 def _edges(linked: Tensor) -> Tensor:
     """(trees, N, M) of bool -> (2, E), for all the trees as one graph."""
     tree, row, column = linked.nonzero().T
@@ -38,9 +44,7 @@ class DepthNetwork(nn.Module):
         self.first, self.second = convolution(inputs, hidden), convolution(hidden, DEPTHS)
 
     def graph(self, pixels: Tensor, prnu: Tensor) -> tuple[Tensor, Tensor]:
-        distances = squared_distances(prnu)
-        others = ~torch.eye(prnu.shape[1], dtype=torch.bool, device=prnu.device)
-        return prnu, _edges(others & (distances < distances[:, others].mean(1)[:, None, None]))
+        return prnu, _edges(near_pairs(squared_distances(prnu)))
 
     def forward(self, pixels: Tensor, prnu: Tensor) -> Tensor:
         """(trees, N, D) each -> (trees * N, DEPTHS) logits."""

@@ -1,14 +1,16 @@
 """The phylogeny paper's experiments (its Tables II to V), for each method side by side.
 
 Unlike the paper, we shuffle the files, and count false ancestor links as well as missed ones.
+`paper_protocol` measures what those differences are worth.
 """
 
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -30,9 +32,10 @@ from ..photos import load_photo
 from ..recipes import EVERYDAY, KIND_OF, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe
 from ..trees import PAPER_SHAPES, Tree, any_shape, paper_sized, paper_tree
 
+T = TypeVar("T")
 Parents = Mapping[Digest, Digest | None]
 Row = dict[str, str | float]
-_TABLE_I: Recipe = {**TABLE_PHOTOMETRIC, **TABLE_GEOMETRIC}
+TABLE_I: Recipe = {**TABLE_PHOTOMETRIC, **TABLE_GEOMETRIC}
 _KINDS_BEYOND_TABLE_I = ("colour", "sharpen", "overlay", "retouch")
 
 
@@ -69,7 +72,7 @@ class Protocol:
             beyond += self._trees(f"{kind} only", self._photos, recipe, 5)
         yield (
             "Table III: other edits and sizes, grouping given",
-            beyond + self._trees("ten files", self._photos, _TABLE_I, 10),
+            beyond + self._trees("ten files", self._photos, TABLE_I, 10),
         )
         forests = [self._forest() for _ in tqdm(range(max(1, self._count // 4)), "Forests", leave=False)]
         yield "Table IV: clusters that each true tree falls into", self._clusters(forests)
@@ -81,7 +84,7 @@ class Protocol:
             }
             yield (
                 "By group: ten files, grouping given",
-                [row for name, photos in members.items() for row in self._trees(name, photos, _TABLE_I, 10)],
+                [row for name, photos in members.items() for row in self._trees(name, photos, TABLE_I, 10)],
             )
 
     def _trees(
@@ -106,7 +109,7 @@ class Protocol:
                 )
                 at_rank_2 = any(truth[digests[index]] is None for index in likeliest[:2])
                 figures[name].append({**_lineage_figures(truth, found), "rank-2 roots": at_rank_2})
-        return [_mean_row(title, name, rows) for name, rows in figures.items()]
+        return [mean_row(title, name, rows) for name, rows in figures.items()]
 
     def _tree(
         self, photo: Image.Image, recipe: Recipe, shape: Sequence[int] | int, bleed: float | None = None
@@ -117,7 +120,7 @@ class Protocol:
     def _forest(self) -> _Case:
         photo = load_photo(pick(self._rng, self._photos))
         return self._case(
-            [self._tree(another_shot(photo, self._rng), _TABLE_I, files, bleed=0.2) for files in (5, 10, 15)]
+            [self._tree(another_shot(photo, self._rng), TABLE_I, files, bleed=0.2) for files in (5, 10, 15)]
         )
 
     def _case(self, trees: Sequence[Tree]) -> _Case:
@@ -158,7 +161,7 @@ class Protocol:
                     }
                     figures[f"{5 * (number + 1)} files", name].append(row)
         return [
-            _mean_row(*key, figures[key]) for key in sorted(figures, key=lambda key: int(key[0].split()[0]))
+            mean_row(*key, figures[key]) for key in sorted(figures, key=lambda key: int(key[0].split()[0]))
         ]
 
     def _forests(self, forests: Sequence[_Case]) -> list[Row]:
@@ -171,30 +174,38 @@ class Protocol:
                 found = {digest: place.parent or place.stand_in for digest, place in placements.items()}
                 for number, truth in enumerate(case.trees):
                     figures[5 * (number + 1), name].append(_lineage_figures(truth, found))
-        return [_mean_row(f"{files} files", name, figures[files, name]) for files, name in sorted(figures)]
+        return [mean_row(f"{files} files", name, figures[files, name]) for files, name in sorted(figures)]
 
 
-def _ancestors(parents: Parents, digest: Digest) -> list[Digest]:
-    line = [digest]
-    while parent := parents[line[-1]]:
+def _ancestors(parents: Mapping[T, T | None], file: T) -> list[T]:
+    line = [file]
+    while (parent := parents[line[-1]]) is not None:
         line.append(parent)
     return line[1:]
 
 
+def ancestor_links(parents: Mapping[T, T | None], files: Iterable[T]) -> set[tuple[T, T]]:
+    return {(older, file) for file in files for older in _ancestors(parents, file)}
+
+
+def link_figures(true: set[tuple[T, T]], found: set[tuple[T, T]]) -> dict[str, float]:
+    """The first is the paper's "reconstruction accuracy"."""
+    return {
+        "ancestry": len(true & found) / len(true),
+        "ancestry precision": len(true & found) / max(len(found), 1),
+    }
+
+
 def _lineage_figures(truth: Parents, found: Parents) -> dict[str, float]:
-    true_links, found_links = (
-        {(older, digest) for digest in truth for older in _ancestors(side, digest)} for side in (truth, found)
-    )
     top, files = Counter([digest, *_ancestors(found, digest)][-1] for digest in truth).most_common(1)[0]
     return {
         "roots": files > len(truth) / 2 and top in truth and truth[top] is None,
         "parents": float(np.mean([found[digest] == parent for digest, parent in truth.items() if parent])),
-        "ancestry": len(true_links & found_links) / len(true_links),
-        "ancestry precision": len(true_links & found_links) / max(len(found_links), 1),
+        **link_figures(ancestor_links(truth, truth), ancestor_links(found, truth)),
     }
 
 
-def _mean_row(case: str, method: str, rows: Sequence[Mapping[str, float]]) -> Row:
+def mean_row(case: str, method: str, rows: Sequence[Mapping[str, float]]) -> Row:
     return {
         "case": case,
         "method": method,

@@ -46,14 +46,20 @@ class PaperMethod(Method):
         return TreeScores.of_tree(*link_by_depth(depths, squared_distances(prnu).numpy()), evidence)
 
 
-def link_by_depth(depths: np.ndarray, distances: np.ndarray) -> tuple[list[int | None], np.ndarray]:
-    """Each file's parent, and its rank as a root. `distances` is (N, N), between PRNU."""
+def with_one_root(depths: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each file's corrected depth, and its rank as a root. `distances` is (N, N), between PRNU."""
     # Of the shallowest files, the root is the one whose noise is furthest from all the others'.
     ranking = np.lexsort((-distances.sum(1), depths))
     corrected = np.maximum(depths - depths.min(), 1)
     corrected[ranking[0]] = 0
+    return corrected, ranking.argsort()
+
+
+def link_by_depth(depths: np.ndarray, distances: np.ndarray) -> tuple[list[int | None], np.ndarray]:
+    """Each file's parent, and its rank as a root."""
+    corrected, root_ranks = with_one_root(depths, distances)
     parents: list[int | None] = []
     for child, depth in enumerate(corrected):
         above = np.flatnonzero(corrected == corrected[corrected < depth].max(initial=-1))
         parents.append(int(above[distances[child, above].argmin()]) if len(above) else None)
-    return parents, ranking.argsort()
+    return parents, root_ranks
