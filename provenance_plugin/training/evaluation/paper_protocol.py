@@ -18,13 +18,13 @@ from ...engine.networks.depth import DEPTH_NETWORKS, near_pairs, squared_distanc
 from ...engine.networks.weights import Weights, load_into
 from ..depth import TREES, simulated_features
 from ..photos import Photos
-from ..recipes import TABLE_GEOMETRIC, TABLE_PHOTOMETRIC
+from ..recipes import TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe
 from ..trees import PAPER_SHAPES
 from .paper_network import DirectedChebNet, trained_on_true_graphs, triangular_graph
 from .protocol import TABLE_I, Row, ancestor_links, link_figures, mean_row
 
 _TEN_FILES = (-1, 0, 0, 1, 1, 3, 4, 2, 7, 7)  # the one test shape in the paper's published code
-_CASES = {
+_CASES: dict[str, tuple[Recipe, list[Sequence[int]]]] = {
     "photometric": (TABLE_PHOTOMETRIC, list(PAPER_SHAPES.values())),
     "geometric": (TABLE_GEOMETRIC, list(PAPER_SHAPES.values())),
     "ten files": (TABLE_I, [_TEN_FILES] * len(PAPER_SHAPES)),
