@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 
@@ -15,9 +15,11 @@ test: .venv
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	$(BIN)/pytest --ds tests.hosts.settings --no-migrations -o addopts= tests/hosts
 
+# uv installs torch several times quicker than pip.
 # The marker is written last, so that an interrupted install is taken up again.
 .venv: .venv/installed
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[site,dev,jxl,raw,trunks]"
+.venv/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[site,dev,jxl,raw,trunks]"
 	touch $@

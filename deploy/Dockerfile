@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 WORKDIR /app
 RUN useradd --create-home site && install -d -o site /media-storage
 ENV DATA_DIR=/home/site/data MEDIA_ROOT=/media-storage
@@ -14,6 +14,6 @@ CMD ["waitress-serve", "--url-scheme=https", "--port=8000", "django_app.wsgi:app
 
 FROM base AS worker
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt ".[site,jxl,raw]"
+RUN pip install --no-cache-dir ".[site,jxl,raw]"
 USER site
 CMD ["python", "-m", "workers"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..engine.networks.descriptor import DIMENSIONS, DescriptorNetwork, pool
@@ -13,7 +13,7 @@ from ..engine.networks.mobilenet import MobileNet
 from ..engine.runtime.device import best_device
 from .depthwise import freeze_depthwise
 from .descriptor_views import LIGHT_VIEWS, QUARTERS, VIEWS, WHOLES, views_of
-from .run import Run
+from .run import Run, mixed_precision
 
 STEPS = 2750
 SCENES_IN_A_BATCH = 64  # Half give one pair of views, and half give two.
@@ -30,12 +30,15 @@ def train_descriptor(run: Run) -> dict[str, float]:
     network = DescriptorNetwork.load(run.start) if run.start else _whitened(run, views)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     freeze_depthwise(network)
-    for layers in (network.trunk.conv_stem, network.trunk.bn1, network.trunk.blocks[:_FROZEN_STAGES]):
-        layers.requires_grad_(False)
+    frozen = nn.ModuleList(
+        [network.trunk.conv_stem, network.trunk.bn1, network.trunk.blocks[:_FROZEN_STAGES]]
+    )
+    frozen.requires_grad_(False)
 
     def loss(rng: Generator) -> Tensor:
+        frozen.eval()
         pixels = torch.from_numpy(_pairs_of_views(views, rng)).to(device)
-        with torch.autocast(device.type, torch.bfloat16):
+        with mixed_precision():
             first, second = network(_varied(pixels, rng)).chunk(2)
         similarities, truth = first @ second.T, torch.arange(len(first), device=device)
         logits = similarities / TEMPERATURE

@@ -12,7 +12,7 @@ from ..engine.lineage.arborescence import best_parents
 from ..engine.networks.lineage import LineageNetwork, Member
 from ..engine.runtime.device import best_device
 from .measured_trees import measured_trees
-from .run import Run
+from .run import Run, mixed_precision
 from .tree_batches import Batch
 
 TREES = 2400
@@ -38,7 +38,7 @@ def train_lineage(run: Run) -> dict[str, float]:
         batch = Batch([trees[index] for index in rng.integers(len(trees), size=BATCH)], rng, run.left_out)
         # An offset in each measure stands in for the encoders and resamplers that we do not simulate.
         batch.evidence += 0.03 * member.spread * torch.randn_like(member.spread)
-        with torch.autocast(best_device().type, torch.bfloat16):
+        with mixed_precision():
             scores = batch.score(member)
         return batch.loss(scores)
 

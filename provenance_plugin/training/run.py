@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from ..engine.networks.weights import Migration, Weights, load_into
 from ..engine.runtime.cores import core_count
-from ..engine.runtime.device import best_device, use_one_thread_per_call
+from ..engine.runtime.device import CPU, best_device, use_one_thread_per_call
 from .photos import Photos
 
 T = TypeVar("T")
@@ -96,6 +96,13 @@ class Run:
             for key, value in network.state_dict().items()
         }
         (self.weights.folder / f"{name}.safetensors").write_bytes(save(tensors, metadata or None))
+
+
+def mixed_precision() -> torch.autocast:
+    """In bfloat16 where the hardware has it. A CPU that emulates it is many times slower than in float32."""
+    device, features = best_device(), torch.cpu.get_capabilities()
+    is_native = device != CPU or any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, is_native)
 
 
 def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:

@@ -29,7 +29,7 @@ class Camera:
     seed: int  # of its encoder's settings
 
     @classmethod
-    def any(cls, rng: Generator, zoom: float = 1) -> "Camera":
+    def any(cls, rng: Generator, zoom: float = 1) -> Camera:
         return cls(
             zoom,
             window=tuple(rng.uniform(0.8, 0.93, 2)),

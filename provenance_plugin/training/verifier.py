@@ -12,7 +12,7 @@ from ..engine.core.records import TrunkName, Variant
 from ..engine.networks.stccnn import STCCNN, without_similarity
 from ..engine.networks.trunks import HUB_REPOSITORIES
 from ..engine.runtime.device import best_device
-from .run import Run
+from .run import Run, mixed_precision
 from .tables import Label, LabelledPair
 from .verifier_pairs import PairSet, held_out_examples, instructive, training_examples
 
@@ -53,7 +53,7 @@ def fit_verifier(run: Run, trunk: TrunkName, variant: Variant, pairs: PairSet, p
         *pictures, geometry = pairs.inputs(chosen)
         flips, transposed = [axis for axis in (2, 3) if rng.random() < 0.5], rng.random() < 0.5
         pictures = [(side.mT if transposed else side).flip(flips) for side in pictures]
-        with torch.autocast(device.type, torch.bfloat16):
+        with mixed_precision():
             logits = network(*pictures, geometry)
         return _loss(logits, pairs.labels[chosen])
 

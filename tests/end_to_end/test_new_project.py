@@ -76,7 +76,7 @@ def install(folder, *requirement_sets):
 def full(tmp_path_factory):
     folder = tmp_path_factory.mktemp("full")
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=CHECKOUT)
-    return install(folder, ["-c", CHECKOUT / "constraints.txt", *folder.glob("*.whl")])
+    return install(folder, list(folder.glob("*.whl")))
 
 
 @pytest.fixture
