@@ -9,11 +9,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from psycopg import pq
 
-T = TypeVar("T")
 POSTGRES_FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"))  # where Debian keeps the server
 
 
@@ -27,7 +26,7 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
+def wait_for[T](condition: Callable[[], T], seconds: float = 120) -> T:
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         if time.monotonic() > deadline:

@@ -62,7 +62,7 @@ def _take_turn_with_connections(role: Role) -> None:
 
 
 @cache
-def _worker(role: Role) -> "Worker":
+def _worker(role: Role) -> Worker:
     worker = start_worker(role)
     worker.warm_up()
     return worker

@@ -132,7 +132,7 @@ class Bench:
             by_ours.append(
                 digests[filler.FIRST_ID + at] in sorted(near, key=lambda digest: -near[digest])[:_EXAMINED]
             )
-        both = sum(map(min, by_exact, by_ours))
+        both = sum(map(min, by_exact, by_ours, strict=True))
         say(
             f"disguised copies whose original is in the top {_EXAMINED}",
             f"exact search {sum(by_exact)} of {_PAIRS}; of those, ours {both}",

@@ -19,7 +19,7 @@ class DemoFile:
     def open(self) -> Image.Image:
         return Image.open(io.BytesIO(self.data)).convert("RGB")
 
-    def derive(self, title: str, image: Image.Image, extension: str = "jpg", **options: Any) -> "DemoFile":
+    def derive(self, title: str, image: Image.Image, extension: str = "jpg", **options: Any) -> DemoFile:
         return _saved(title, self.credit, image, extension, **options)
 
 

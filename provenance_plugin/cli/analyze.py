@@ -85,7 +85,7 @@ def _check_options(options: argparse.Namespace) -> None:
         raise ProvenanceError("DIR, --against and --protected must name different folders")
 
 
-def _library(options: argparse.Namespace) -> "FolderLibrary":
+def _library(options: argparse.Namespace) -> FolderLibrary:
     return library_for(
         options, options.folder, options.against, options.protected, method=MethodName(options.method)
     )

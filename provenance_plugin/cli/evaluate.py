@@ -119,4 +119,4 @@ def _print_table(rows: Sequence[Mapping[str, str | float]]) -> None:
     ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip(), flush=True)

@@ -27,7 +27,7 @@ def add_library_options(parser: argparse.ArgumentParser) -> None:
 
 def library_for(
     options: argparse.Namespace, *folders: Path | None, method: MethodName = MethodName.DEFAULT
-) -> "FolderLibrary":
+) -> FolderLibrary:
     """An empty one, for analysing these folders."""
     for folder in filter(None, folders) if options.cache else ():
         if options.cache.resolve().is_relative_to(folder.resolve()):

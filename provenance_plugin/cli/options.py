@@ -5,7 +5,7 @@ import hashlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from ..engine.core.records import DeviceChoice
 from ..engine.networks.weights import SHIPPED, TRUNK_FILE
@@ -13,7 +13,7 @@ from ..engine.networks.weights import SHIPPED, TRUNK_FILE
 if TYPE_CHECKING:
     from ..training.photos import Photos
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def existing_folder(text: str) -> Path:
@@ -110,7 +110,7 @@ def work_folder(parent: Path, *inputs: object) -> Path:
     return parent / hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
 
 
-def photos_from(options: argparse.Namespace) -> "tuple[Photos, Photos]":
+def photos_from(options: argparse.Namespace) -> tuple[Photos, Photos]:
     """For training, and held out."""
     from ..training.photos import split_photos
 

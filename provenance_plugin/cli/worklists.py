@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
         print(f"Skipped: {len(analysis.skipped)}. `provenance analyze` gives the reasons.", file=sys.stderr)
 
 
-def worklists_of(folder: Path, analysis: "Analysis") -> Rows:
+def worklists_of(folder: Path, analysis: Analysis) -> Rows:
     """Of files with the same bytes, the one with the shortest path is kept: "a.jpg" and not "a copy.jpg"."""
     paths = sorted(analysis.digests, key=lambda path: (len(path), path))
     holdings = []

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from tqdm import tqdm
 
@@ -19,8 +19,6 @@ from .retrieval.index import DescriptorIndex
 from .retrieval.keypoint_index import RecentKeypoints
 from .runtime.spill import SpillStore
 from .stages import Engine
-
-T = TypeVar("T")
 
 
 class FolderLibrary:
@@ -188,7 +186,7 @@ def _reopen(opener: Opener, digest: Digest) -> BinaryIO:
         raise FileChanged(digest) from error
 
 
-def _in_batches(items: Sequence[T], size: int, title: str, progress: bool) -> Iterator[Sequence[T]]:
+def _in_batches[T](items: Sequence[T], size: int, title: str, progress: bool) -> Iterator[Sequence[T]]:
     with tqdm(desc=title, total=len(items), unit="", disable=not progress) as bar:
         for start in range(0, len(items), size):
             yield items[start : start + size]

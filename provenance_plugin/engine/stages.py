@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from itertools import chain, islice
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import torch
 from cachetools import LRUCache
@@ -38,7 +38,6 @@ from .retrieval.other_files import OtherFiles
 from .runtime.device import CPU, best_device
 from .verification.moments import at_the_right_moment
 
-T = TypeVar("T")
 _FOLLOW_UP_BATCH = 2000  # pairs; about a minute's work, between two rebuilds
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
@@ -107,7 +106,7 @@ class Engine:
         reduced = [item for reading in sound for item in reading.pictures]
         return outcomes, covers + self.stages.describer.pictures(reduced)
 
-    def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch, None, None]:
+    def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch]:
         """A long file's pictures, about a second's work at a time. The file stays open in between."""
         info = cover.picture.file
         assert cover.open
@@ -189,7 +188,7 @@ class Engine:
         shortlists = (
             self.stages.retriever.shortlists(matched, library, self.stages.extractor) if matched else []
         )
-        return list(map(OtherFiles, matched, shortlists))
+        return list(map(OtherFiles, matched, shortlists, strict=True))
 
     def rebuild(
         self,
@@ -251,7 +250,7 @@ class Engine:
         return self._hopeless.get(hash(pair), -1) >= candidate.is_nearest
 
 
-def _or_error(work: Callable[..., T], *arguments: object) -> T | Exception:
+def _or_error[T](work: Callable[..., T], *arguments: object) -> T | Exception:
     try:
         return work(*arguments)
     except Exception as error:  # storages and decoders raise all sorts, and the batch must go on

@@ -1,13 +1,9 @@
 """The base of all our models, which makes them read where they write."""
 
-from typing import TypeVar
-
 from django.db import models, router
 
-M = TypeVar("M", bound=models.Model)
 
-
-class PrimaryQuerySet(models.QuerySet[M]):
+class PrimaryQuerySet[M: models.Model](models.QuerySet[M]):
     """Never reads from a replica. Nearly every read here leads to a write, or shows the result of one."""
 
     @property

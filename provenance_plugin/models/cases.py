@@ -98,7 +98,7 @@ class Work(PrimaryModel):
         return f"Work {self.pk}"
 
     @classmethod
-    def of(cls, case_id: int, asset: Asset) -> "Work":
+    def of(cls, case_id: int, asset: Asset) -> Work:
         return cls(
             case_id=case_id,
             asset=asset,

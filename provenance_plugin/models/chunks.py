@@ -1,17 +1,16 @@
 """Goes through any number of rows in bounded memory, and in bounded transactions."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import QuerySet
 
 from .jobs import exclusively
 
 CHUNK = 900
-Rows = TypeVar("Rows", bound="QuerySet[Any]")
 
 
-def in_chunks(rows: Rows, key: str = "pk") -> Iterator[Rows]:
+def in_chunks[Rows: "QuerySet[Any]"](rows: Rows, key: str = "pk") -> Iterator[Rows]:
     """By ranges of a unique `key`, so that no cursor stays open while anyone writes."""
     rest = in_order = rows.order_by(key)
     while keys := list(rest.values_list(key, flat=True)[:CHUNK]):
@@ -19,7 +18,7 @@ def in_chunks(rows: Rows, key: str = "pk") -> Iterator[Rows]:
         rest = in_order.filter(**{f"{key}__gt": keys[-1]})
 
 
-def change_in_chunks(rows: Rows, change: Callable[[Rows], object]) -> None:
+def change_in_chunks[Rows: "QuerySet[Any]"](rows: Rows, change: Callable[[Rows], object]) -> None:
     """A transaction for each chunk, in which `change` gets those of its rows that still match."""
     for chunk in in_chunks(rows):
         with exclusively():

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import ngettext
 
-from .base import M, PrimaryModel, PrimaryQuerySet
+from .base import PrimaryModel, PrimaryQuerySet
 
 MOST_CRASHES = 3
 _ALIVE = timedelta(minutes=2)
@@ -72,7 +72,7 @@ def afresh() -> dict[str, Any]:
     return {"lease": None, "available_at": timezone.now(), "claims": 0, "failures": 0, "reason": ""}
 
 
-class JobQuerySet(PrimaryQuerySet[M]):
+class JobQuerySet[M: models.Model](PrimaryQuerySet[M]):
     def unfinished(self) -> Self:
         return self
 

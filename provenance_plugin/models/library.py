@@ -146,7 +146,7 @@ class Content(Job):
         }
 
     @property
-    def preview(self) -> "Preview":
+    def preview(self) -> Preview:
         return self.pictures.select_related("preview").get(pk=self.pk).preview
 
     @property
@@ -161,7 +161,7 @@ class Content(Job):
         declaration, capture = Declaration.from_json(self.declaration), Capture(**self.capture)
         return FileInfo(self.digest, self.length, self.encoding, declaration, self.credit, capture)
 
-    def has_pixels_of(self, other: "Content") -> bool:
+    def has_pixels_of(self, other: Content) -> bool:
         return self.pk == other.pk or self.fingerprint == other.fingerprint != ""
 
     def placement(self) -> Placement:

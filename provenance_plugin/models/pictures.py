@@ -48,7 +48,7 @@ class Picture(PrimaryModel):
         return self.digest
 
     @classmethod
-    def of(cls, picture: records.Picture, key: int, content_id: int, reader: str) -> "Picture":
+    def of(cls, picture: records.Picture, key: int, content_id: int, reader: str) -> Picture:
         return cls(
             id=key,
             content_id=content_id,
@@ -124,7 +124,7 @@ class Match(PrimaryModel):
         return f"Match {self.a_id} and {self.b_id}"
 
     @classmethod
-    def of(cls, verdict: Verdict, a_id: int, b_id: int, version: str, *, from_previews: bool) -> "Match":
+    def of(cls, verdict: Verdict, a_id: int, b_id: int, version: str, *, from_previews: bool) -> Match:
         return cls(
             a_id=a_id,
             b_id=b_id,

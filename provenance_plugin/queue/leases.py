@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from django.db import DatabaseError, connections
 from django.db.models import F, QuerySet
@@ -18,7 +18,6 @@ from ..engine.core.errors import reason_for
 from ..models import Job, exclusively
 from ..models.jobs import available
 
-J = TypeVar("J", bound=Job)
 _LONGEST_RETRY_SECONDS = 3600
 _STDERR = 2  # by number, as Celery replaces `sys.stderr`
 
@@ -29,7 +28,7 @@ def _in(seconds: float) -> datetime:
     return timezone.now() + timedelta(seconds=seconds)
 
 
-class Lease(Generic[J]):
+class Lease[J: Job]:
     def __init__(self, model: type[J], rows: list[J]) -> None:
         self.rows = rows
         self.token = uuid.uuid4()
@@ -65,7 +64,7 @@ class Lease(Generic[J]):
 
 
 @contextmanager
-def leased(waiting: QuerySet[J], most: int) -> Iterator[Lease[J] | None]:
+def leased[J: Job](waiting: QuerySet[J], most: int) -> Iterator[Lease[J] | None]:
     """Rows that the block leaves unfinished are released or, if it raises, retried later.
 
     A row with a bad history goes alone, so that it cannot take its batch-mates down again.
@@ -91,7 +90,7 @@ def leased(waiting: QuerySet[J], most: int) -> Iterator[Lease[J] | None]:
                 lease.release()
 
 
-def _claim(waiting: QuerySet[J], most: int) -> Lease[J] | None:
+def _claim[J: Job](waiting: QuerySet[J], most: int) -> Lease[J] | None:
     ready = waiting.filter(available()).order_by(*waiting.query.order_by, "pk")
     if not ready.exists():  # an idle worker takes no lock
         return None
@@ -103,7 +102,7 @@ def _claim(waiting: QuerySet[J], most: int) -> Lease[J] | None:
     return lease if rows else None
 
 
-def _keep_renewing(lease: Lease[J], finished: threading.Event) -> None:
+def _keep_renewing[J: Job](lease: Lease[J], finished: threading.Event) -> None:
     while not finished.wait(config().lease_seconds / 3):
         try:
             with exclusively():

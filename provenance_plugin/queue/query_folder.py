@@ -55,7 +55,7 @@ class QueryFolder:
     database: Path
 
     @classmethod
-    def of_database(cls) -> "QueryFolder | None":
+    def of_database(cls) -> QueryFolder | None:
         """None unless our tables are in a SQLite file."""
         connection = connections[router.db_for_write(Query)]
         if connection.vendor != "sqlite" or connection.is_in_memory_db():  # type: ignore[attr-defined]

@@ -114,5 +114,5 @@ def _snapshot_is_damaged(generation: str) -> bool:
     snapshot = SnapshotPart.objects.joined(generation)
     try:
         return bool(snapshot and zipfile.ZipFile(BytesIO(snapshot)).testzip())
-    except (zipfile.BadZipFile, ValueError):
+    except zipfile.BadZipFile, ValueError:
         return True

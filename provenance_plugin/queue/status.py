@@ -84,7 +84,7 @@ class Health:
     stale_cases: int  # whose flags have twice or more failed to be brought up to date
 
     @classmethod
-    def now(cls) -> "Health":
+    def now(cls) -> Health:
         wanted = Generation.objects.exclude(wanted_version="").defer("weights").first()
         upgrading = False
         if wanted:

@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from django.db import connections
 
-T = TypeVar("T")
 
-
-def within(seconds: float, work: Callable[[], T]) -> T:
+def within[T](seconds: float, work: Callable[[], T]) -> T:
     """Raises `TimeoutError` after `seconds`, and leaves `work` to a thread that cannot delay the exit.
 
     A socket's own timeout is not enough: it starts again with each byte, and does not cover a name lookup.

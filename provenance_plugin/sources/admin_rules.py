@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from django.contrib.admin import ModelAdmin
 from django.contrib.admin.sites import all_sites
@@ -14,7 +14,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
-Admin: TypeAlias = "ModelAdmin[Any]"
+type Admin = "ModelAdmin[Any]"
 Row = tuple[Model, str]  # with the address of the page that shows it, if there is one
 
 
@@ -61,7 +61,7 @@ class _Link:
 
     model: type[Model]
     host: Admin
-    rows: "QuerySet[Any]"  # those that the field can point at the host's model
+    rows: QuerySet[Any]  # those that the field can point at the host's model
     column: str
     parent_field: str
 

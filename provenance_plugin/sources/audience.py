@@ -14,7 +14,7 @@ class Audience:
     permissions: frozenset[str]
 
     @classmethod
-    def named(cls, terms: Sequence[str]) -> "Audience":
+    def named(cls, terms: Sequence[str]) -> Audience:
         names: dict[str, set[str]] = {"user": set(), "group": set(), "perm": set()}
         for term in terms:
             kind, _, name = str(term).partition(":")

@@ -32,11 +32,11 @@ class Source(ABC):
         key = self.model._meta.pk
         return str(key.to_python(getattr(instance, key.attname)))
 
-    def rows(self) -> "QuerySet[Any]":
+    def rows(self) -> QuerySet[Any]:
         # The primary database, since a lagging replica would make a new row look deleted.
         return self.model._base_manager.using(router.db_for_write(self.model))
 
-    def rows_among(self, object_ids: Collection[str]) -> "QuerySet[Any]":
+    def rows_among(self, object_ids: Collection[str]) -> QuerySet[Any]:
         return self.rows().filter(pk__in=list(object_ids))
 
     def locate(self, object_ids: Collection[str]) -> dict[str, Located | None]:
@@ -44,7 +44,7 @@ class Source(ABC):
         return {str(key): file for key, file in self.files_of(self.rows_among(object_ids))}
 
     @abstractmethod
-    def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, Located | None]]:
+    def files_of(self, rows: QuerySet[Any]) -> Iterator[tuple[Any, Located | None]]:
         """Each row's key and file."""
 
     @abstractmethod

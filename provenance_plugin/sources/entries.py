@@ -71,7 +71,7 @@ class EntrySource(Source):
     def rows_among(self, object_ids: Collection[str]) -> QuerySet[Entry]:
         return self.rows().filter(object_id__in=list(object_ids))
 
-    def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, EntryFile]]:
+    def files_of(self, rows: QuerySet[Any]) -> Iterator[tuple[Any, EntryFile]]:
         storage, columns = self.storage, ("object_id", "name", "location", "digest", "sidecars")
         for object_id, name, location, digest, sidecars in rows.values_list(*columns):
             stored, *beside = (StoredFile(storage, name_at(one)) for one in (location, *sidecars))

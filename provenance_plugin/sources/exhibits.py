@@ -17,7 +17,7 @@ class ExhibitSource(Source):
     model = Exhibit
     label = "provenance_plugin.Exhibit.file"
 
-    def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, KeptFile]]:
+    def files_of(self, rows: QuerySet[Any]) -> Iterator[tuple[Any, KeptFile]]:
         return (
             (key, KeptFile(bytes(data), name)) for key, data, name in rows.values_list("pk", "file", "name")
         )

@@ -28,7 +28,7 @@ class FieldSource(Source):
         self.field = field
 
     @classmethod
-    def named(cls, label: str) -> "FieldSource":
+    def named(cls, label: str) -> FieldSource:
         try:
             app_label, model_name, field_name = str(label).split(".")
         except ValueError:
@@ -38,7 +38,7 @@ class FieldSource(Source):
         except (LookupError, FieldDoesNotExist) as error:
             raise BadSource(f"{label!r} was not found: {error}") from None
 
-    def files_of(self, rows: "models.QuerySet[Any]") -> Iterator[tuple[Any, StoredFile | None]]:
+    def files_of(self, rows: models.QuerySet[Any]) -> Iterator[tuple[Any, StoredFile | None]]:
         for key, name in rows.values_list("pk", self.field.attname):
             yield key, StoredFile(self.field.storage, name) if name else None
 

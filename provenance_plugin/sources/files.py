@@ -29,7 +29,7 @@ class StoredFile:
             return cast(BinaryIO, self.storage.open(self.name, "rb"))
         try:
             return self._download()
-        except (FileNotFoundError, UnreadablePicture):
+        except FileNotFoundError, UnreadablePicture:
             raise
         except Exception as error:
             if self.exists():

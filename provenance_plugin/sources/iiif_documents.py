@@ -38,7 +38,7 @@ def read_document(data: bytes, url: str) -> Document:
                 return Document(links=[resolve(url, link) for link in _links(root) if link])
             if _type(root) == "Manifest" and root.keys() & {"items", "sequences"}:
                 return Document(images=list(_images(root, url)))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise FetchFailed(_("it is not a IIIF collection or manifest"))
 

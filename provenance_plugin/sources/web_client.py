@@ -158,5 +158,5 @@ def _retry_after(headers: Message, default: float) -> float:
         return float(value)
     try:
         return parsedate_to_datetime(value).timestamp() - time.time()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return min(default, _LONGEST_WAIT_SECONDS)

@@ -8,7 +8,6 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -22,7 +21,6 @@ from ..engine.runtime.cores import core_count
 from ..engine.runtime.device import CPU, best_device, use_one_thread_per_call
 from .photos import Photos
 
-T = TypeVar("T")
 _SHARD = 25
 _CHECKPOINT_SECONDS = 60
 
@@ -41,7 +39,7 @@ class Run:
     def scaled(self, amount: int) -> int:
         return max(2, round(amount * self.effort))
 
-    def simulate(self, name: str, make: Callable[[int, Generator], T], count: int) -> list[T]:
+    def simulate[T](self, name: str, make: Callable[[int, Generator], T], count: int) -> list[T]:
         """`make(index, rng)` for each index, whatever the number of cores, kept on disk in shards."""
         self.work.mkdir(parents=True, exist_ok=True)
         spans = [range(start, min(start + _SHARD, count)) for start in range(0, count, _SHARD)]
@@ -100,12 +98,12 @@ class Run:
 
 def mixed_precision() -> torch.autocast:
     """In bfloat16 where the hardware has it. A CPU that emulates it is many times slower than in float32."""
-    device, features = best_device(), torch.cpu.get_capabilities()
-    is_native = device != CPU or any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    device = best_device()
+    is_native = device != CPU or any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
     return torch.autocast(device.type, torch.bfloat16, is_native)
 
 
-def _write_shard(make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:
+def _write_shard[T](make: Callable[[int, Generator], T], seed: list[int], path: Path, span: range) -> None:
     examples = [make(index, np.random.default_rng([*seed, index])) for index in span]
     unfinished = path.with_suffix(".unfinished")
     unfinished.write_bytes(pickle.dumps(examples))

@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.http import Http404
-
-M = TypeVar("M", bound=Model)
-Row = TypeVar("Row")
 
 PAGE_SIZE = 40
 _MOST_CHUNKS = 25
 
 
-def one_or_404(visible: dict[int, Row]) -> Row:
+def one_or_404[Row](visible: dict[int, Row]) -> Row:
     """What is hidden looks the same as what does not exist."""
     for row in visible.values():
         return row
@@ -22,12 +18,12 @@ def one_or_404(visible: dict[int, Row]) -> Row:
 
 
 @dataclass(frozen=True)
-class Page(Generic[Row]):
+class Page[Row]:
     rows: list[Row]
     before: int | None  # where the next page starts
 
 
-def newest_first(
+def newest_first[M: Model, Row](
     everything: QuerySet[M], show: Callable[[Sequence[M]], dict[int, Row]], before: int | None = None
 ) -> Page[Row]:
     """`show` gives a row, by id and in order, for each object that the viewer may see.

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _importing = threading.Lock()
 
 
-def start_worker(role: Role = Role.ALL) -> "Worker":
+def start_worker(role: Role = Role.ALL) -> Worker:
     import_engine()
     from .loop import Worker
 

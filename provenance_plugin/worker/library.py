@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from django.db.models import QuerySet
 
@@ -30,8 +30,6 @@ from ..models.retention import is_held
 from ..sources import Located, locate, sources
 from .index import StoredIndex
 from .keypoint_index import StoredKeypointIndex
-
-T = TypeVar("T")
 
 
 class DatabaseLibrary:
@@ -99,7 +97,7 @@ class DatabaseLibrary:
         self.previews_only |= {digest for digest, file in fetched.items() if file.open is None}
         return fetched
 
-    def despite_lost_files(self, work: Callable[[], T]) -> T:
+    def despite_lost_files[T](self, work: Callable[[], T]) -> T:
         """A file can go or change with no signal. The work then starts again, with that file's preview."""
         self._lost, self.previews_only = set(), set()
         changed = set()

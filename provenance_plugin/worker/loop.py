@@ -18,9 +18,9 @@ from ..engine.core.errors import MissingWeights, NoWorker
 from ..engine.core.records import DeviceChoice, MethodName
 from ..engine.runtime.device import CPU, why_no_gpu
 from ..engine.stages import Engine
-from ..models import Asset, Content, Generation, Query, WorkerHeartbeat, exclusively
+from ..models import Asset, Content, Generation, Job, Query, WorkerHeartbeat, exclusively
 from ..queue.dispatch import Role
-from ..queue.leases import J, Lease, leased
+from ..queue.leases import Lease, leased
 from ..queue.query_rows import drop_expired
 from .cases import update_cases
 from .ingest import read_assets
@@ -32,7 +32,7 @@ from .search import answer_query
 from .serving import serving_engine
 from .upgrade import Upgrade
 
-Stage = Callable[[Lease[J], Engine, DatabaseLibrary], None]
+type Stage[J: Job] = Callable[[Lease[J], Engine, DatabaseLibrary], None]
 Work = Callable[[], bool]  # does one batch, and says whether there was any
 
 _READ_AT_ONCE, _PLACED_AT_ONCE = 32, 100
@@ -145,14 +145,14 @@ class Worker:
         backlog = (model.objects.in_progress().available().filter(urgent=False) for model in (Asset, Content))
         return not any(rows.exists() for rows in backlog) and self._upgrade.step()
 
-    def _search(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
+    def _search[J: Job](self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
         """Loading a large index must not count against a batch's time limit."""
         if not waiting.exists():
             return False
         self.library.catch_up()
         return self._work(waiting, most, stage)
 
-    def _work(self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
+    def _work[J: Job](self, waiting: QuerySet[J], most: int, stage: Stage[J]) -> bool:
         with leased(waiting, most) as lease:
             if lease:
                 stage(lease, self.engine, self.library)
@@ -164,7 +164,7 @@ class Worker:
         if serving not in (self.library.generation, self._foreign_generation):
             try:
                 self.engine, self.library = serving_engine(self.role.device())
-            except (NoWorker, MissingWeights):
+            except NoWorker, MissingWeights:
                 self._foreign_generation = serving
         return serving != self._foreign_generation
 

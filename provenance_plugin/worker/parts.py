@@ -23,7 +23,7 @@ _READING_PER_OPENING = 1
 
 @dataclass
 class _OpenFile:
-    batches: Generator[PartBatch, None, None]
+    batches: Generator[PartBatch]
     resume_at: float
     engine: Engine
 

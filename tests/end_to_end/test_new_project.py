@@ -57,18 +57,7 @@ def run(*command, cwd):
 def install(folder, *requirement_sets):
     venv.create(folder)
     for requirements in requirement_sets:
-        run(
-            sys.executable,
-            "-m",
-            "pip",
-            "--python",
-            folder,
-            "install",
-            "-q",
-            "--no-compile",
-            *requirements,
-            cwd=folder,
-        )
+        run(sys.executable, "-m", "uv", "pip", "install", "-q", "--python", folder, *requirements, cwd=folder)
     return folder / "bin"
 
 

@@ -1,6 +1,3 @@
-import sys
-from importlib.metadata import version
-
 import numpy as np
 import pytest
 import torch
@@ -52,14 +49,6 @@ def test_link_prediction_keeps_one_root_and_links_by_prnu():
     assert root_ranks[:2].tolist() == [0, 1]
 
 
-@pytest.fixture(scope="module")
-def torchvision():
-    """timm imports it. Beside a CPU torch, its CUDA build lacks two operators that timm never uses."""
-    if sys.platform == "linux" and version("torch").endswith("+cpu") and "+cpu" not in version("torchvision"):
-        for name in ("nms", "qnms"):
-            torch.library.define(f"torchvision::{name}", "(Tensor boxes, Tensor scores, float iou) -> Tensor")
-
-
 @pytest.mark.parametrize(
     ("trunk", "variant"),
     [
@@ -69,7 +58,7 @@ def torchvision():
         (TrunkName.RESNET34, Variant.TWO_CHANNEL),
     ],
 )
-def test_each_variant_of_st_ccnn_learns_through_the_parts_that_it_names(trunk, variant, torchvision):
+def test_each_variant_of_st_ccnn_learns_through_the_parts_that_it_names(trunk, variant):
     torch.manual_seed(0)
     network = STCCNN(trunk, variant)
     shape = (2, STREAM_SIDE, STREAM_SIDE) if trunk == TrunkName.COMPACT else (6, 224, 224)

@@ -11,7 +11,7 @@ class FilerProvenanceConfig(AppConfig):
     label = "provenance_filer"
     verbose_name = "Provenance for django-filer"
 
-    def provenance_source(self) -> "FieldSource":
+    def provenance_source(self) -> FieldSource:
         from .source import FileSource
 
         return FileSource()

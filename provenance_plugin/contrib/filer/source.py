@@ -20,7 +20,7 @@ class FileSource(FieldSource):
     def __init__(self) -> None:
         super().__init__(File, "file")
 
-    def files_of(self, rows: "QuerySet[Any]") -> Iterator[tuple[Any, StoredFile | None]]:
+    def files_of(self, rows: QuerySet[Any]) -> Iterator[tuple[Any, StoredFile | None]]:
         storages = self.field.storages  # type: ignore[attr-defined]
         for key, name, is_public in rows.values_list("pk", "file", "is_public"):
             yield key, StoredFile(storages["public" if is_public else "private"], name) if name else None

@@ -11,7 +11,7 @@ class WagtailProvenanceConfig(AppConfig):
     label = "provenance_wagtail"
     verbose_name = "Provenance for Wagtail"
 
-    def provenance_source(self) -> "FieldSource":
+    def provenance_source(self) -> FieldSource:
         from .source import ImageSource
 
         return ImageSource()

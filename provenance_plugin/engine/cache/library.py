@@ -84,12 +84,12 @@ class _CachedEngine(Engine):
         pictures = sorted(chain(new, *cached.values()), key=lambda one: (not one.is_cover, one.file.digest))
         return [read[at] if at in read else digests[stamp or ()] for at, stamp in enumerate(stamps)], pictures
 
-    def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch, None, None]:
+    def describe_parts(self, cover: PictureFile, start: float = 0) -> Generator[PartBatch]:
         file = cover.picture.digest, start
         for ends in self.store.get("batches", [file]).values():
             stored = self.store.get("parts", ((file, number) for number in range(len(ends))))
             if len(stored) == len(ends):
-                yield from map(PartBatch, map(list, stored.values()), ends)
+                yield from map(PartBatch, map(list, stored.values()), ends, strict=True)
                 return
         ends = []
         for batch in super().describe_parts(cover, start):

@@ -6,12 +6,10 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..core.errors import ProvenanceError
 from .encoding import decode, encode
-
-K = TypeVar("K", bound=Hashable)  # whose `repr` is the same in every run
 
 FILE_NAME = "provenance-cache.sqlite3"
 _WAIT_SECONDS = 30  # for another run that shares the cache
@@ -36,7 +34,7 @@ class Store:
         except sqlite3.Error as error:
             raise ProvenanceError(f"the cache {self._path} cannot be used: {error}") from error
 
-    def get(self, kind: str, keys: Iterable[K]) -> dict[K, Any]:
+    def get[K: Hashable](self, kind: str, keys: Iterable[K]) -> dict[K, Any]:
         found = {}
         with self._despite_faults():
             for key in keys if self._database else ():
@@ -48,7 +46,7 @@ class Store:
                         found[key] = decode(value)
         return found
 
-    def put(self, kind: str, values: Mapping[K, object]) -> None:
+    def put[K: Hashable](self, kind: str, values: Mapping[K, object]) -> None:
         """They are on disk when it returns."""
         rows = ((self._name(kind, key), encode(value)) for key, value in values.items())
         if self._database and values:

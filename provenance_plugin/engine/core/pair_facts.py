@@ -18,7 +18,7 @@ class PairFacts:
     shared_regions: tuple[tuple[float, ...], ...] = ()  # if they agree only in a part: its box in `a` and `b`
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "PairFacts":
+    def from_dict(cls, fields: dict[str, Any]) -> PairFacts:
         """Undoes `dataclasses.asdict` and a trip through JSON."""
         return cls(**{name: _as_tuples(value) for name, value in fields.items()})
 

@@ -85,7 +85,7 @@ class Declaration:
     part_ids: tuple[str, ...] = ()  # of pictures that were placed in it
 
     @classmethod
-    def from_json(cls, fields: list[list[str]]) -> "Declaration":
+    def from_json(cls, fields: list[list[str]]) -> Declaration:
         """Undoes `dataclasses.astuple` and a trip through JSON."""
         return cls(*map(tuple, fields))
 
@@ -100,7 +100,7 @@ class Credit:
     usage_terms: str = ""
     caption: str = ""
 
-    def __or__(self, later: "Credit") -> "Credit":
+    def __or__(self, later: Credit) -> Credit:
         """Each field that the later one states takes the place of ours."""
         return replace(self, **later.stated())
 
@@ -137,12 +137,12 @@ class FileInfo:
     credit: Credit = Credit()
     capture: Capture = Capture()
 
-    def beside(self, sidecar: Credit | None) -> "FileInfo":
+    def beside(self, sidecar: Credit | None) -> FileInfo:
         """As it stands at a path whose sidecars say this."""
         return replace(self, credit=self.credit | sidecar) if sidecar and sidecar.stated() else self
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "FileInfo":
+    def from_dict(cls, fields: dict[str, Any]) -> FileInfo:
         """Undoes `dataclasses.asdict` and a trip through JSON."""
         nested: dict[str, Any] = {
             "encoding": Encoding(**fields["encoding"]),
@@ -256,7 +256,7 @@ class Component:
     part: Digest | None = None  # the part that has the verdict with the donor; None if the whole has it
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Component":
+    def from_dict(cls, fields: dict[str, Any]) -> Component:
         """Undoes `dataclasses.asdict` and a trip through JSON."""
         region: dict[str, Any] = {"region": tuple(fields["region"])}
         return cls(**fields | region)
@@ -289,7 +289,7 @@ class Placement:
         return self.parent is None and self.lost_ancestor and not self.decided
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Placement":
+    def from_dict(cls, fields: dict[str, Any]) -> Placement:
         """Undoes `dataclasses.asdict`, also after a trip through JSON."""
         nested: dict[str, Any] = {
             "edits": tuple(Edit(**edit) for edit in fields["edits"]),

@@ -30,7 +30,7 @@ class Saved:
     quantisation: np.ndarray | None
 
     @classmethod
-    def of(cls, decoded: Decoded) -> "Saved":
+    def of(cls, decoded: Decoded) -> Saved:
         return cls(decoded.size, decoded.lossy, decoded.quantisation)
 
     def features(self) -> list[float]:

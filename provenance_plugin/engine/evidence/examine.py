@@ -31,10 +31,10 @@ class Warp:
     bends: tuple[Bend, Bend] | None = None
 
     @classmethod
-    def of(cls, view: PairView) -> "Warp":
+    def of(cls, view: PairView) -> Warp:
         return cls(view.alignment, view.registration.negative, view.bends)
 
-    def reversed(self) -> "Warp":
+    def reversed(self) -> Warp:
         return Warp(inverse(self.alignment), self.negative, self.bends[::-1] if self.bends else None)
 
 

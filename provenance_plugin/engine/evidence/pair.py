@@ -39,17 +39,17 @@ class FullPicture:
     is_deep: bool = False  # it really holds over eight bits a sample
 
     @classmethod
-    def of(cls, decoded: Decoded, preview: bytes, is_deep: bool = False) -> "FullPicture":
+    def of(cls, decoded: Decoded, preview: bytes, is_deep: bool = False) -> FullPicture:
         overview = reduce_for_overview(open_preview(preview, "RGB"))
         return cls(decoded, overview, is_document(overview), is_deep)
 
-    def pixels_only(self) -> "FullPicture":
+    def pixels_only(self) -> FullPicture:
         """A decoder's own image class, and the metadata in it, may not survive pickling."""
         plain = self.decoded.image.copy()
         plain.info.clear()
         return replace(self, decoded=replace(self.decoded, image=plain))
 
-    def bent(self, bend: Bend) -> "FullPicture":
+    def bent(self, bend: Bend) -> FullPicture:
         """A very large picture stays as it is, and its tiles follow the bend as well as they can."""
         image = self.decoded.image
         if math.prod(image.size) <= LARGE_PIXELS and max(image.size) <= _LONGEST_REMAPPED:

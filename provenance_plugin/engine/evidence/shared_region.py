@@ -54,7 +54,7 @@ class _Maps:
     @classmethod
     def of(
         cls, fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, blurs: tuple[float, float]
-    ) -> "_Maps":
+    ) -> _Maps:
         pair = cv2.merge([fixed, moving]).astype(np.float32)
         ours, theirs = cv2.split(
             cv2.GaussianBlur(pair, (0, 0), blurs[0]) - cv2.GaussianBlur(pair, (0, 0), blurs[1])

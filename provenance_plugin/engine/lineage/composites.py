@@ -32,7 +32,7 @@ class _Match:
     region: np.ndarray  # polygon in the unit square of the picture that is being examined
     score: float
 
-    def shares(self, other: "_Match") -> float:
+    def shares(self, other: _Match) -> float:
         """How much of this region the other's covers."""
         return common_area(self.region, other.region) / max(area(self.region), 1e-6)
 

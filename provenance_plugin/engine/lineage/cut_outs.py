@@ -44,7 +44,7 @@ def uses_of_cut_outs(
         facts, ends = verdict.facts, (verdict.a, verdict.b)
         if facts.cut_out >= _SURE:
             # The network goes by seams, which a careful editor hides.
-            in_a, in_b = map(was_pasted, ends, facts.shared_regions)
+            in_a, in_b = map(was_pasted, ends, facts.shared_regions, strict=True)
             at = int(facts.a_is_donor if in_a == in_b else in_b)
             if ends[1 - at] not in laid_out:
                 uses[ends[at]].append(Component(ends[1 - at], facts.shared_regions[at], facts.cut_out))

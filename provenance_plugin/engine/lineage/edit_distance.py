@@ -21,7 +21,7 @@ _TONE, _EDGE, _SCALE, _DEGREES = 3.0, 0.015, 0.02, 0.7
 class Sketches:
     def __init__(self, pictures: Sequence[Picture], alignments: Sequence[np.ndarray]) -> None:
         """Each alignment runs from the first picture to that one."""
-        drawn = list(map(_drawn, pictures, alignments))
+        drawn = list(map(_drawn, pictures, alignments, strict=True))
         self._valid, self._tones, self._detail = (np.stack(column) for column in zip(*drawn, strict=True))
         first = pictures[0].size
         shapes = [

@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from .odds import MOST_FOR, log_odds
 from .spectral_order import spectral_order
 
 Group = tuple[Digest, ...]  # sorted
-Pairwise = TypeVar("Pairwise", Verdict, CorrectionRule)
 Link = tuple[Digest, Digest, float]
 
 # These weights are all in log-odds.
@@ -62,7 +60,9 @@ def families_and_trees(
     return group_into_families(trees, verdicts, kinship), trees
 
 
-def by_group(groups: Sequence[Group], items: Iterable[Pairwise]) -> dict[Digest, list[Pairwise]]:
+def by_group[Pairwise: (Verdict, CorrectionRule)](
+    groups: Sequence[Group], items: Iterable[Pairwise]
+) -> dict[Digest, list[Pairwise]]:
     """The items that have both ends in one group, keyed by that group's first digest."""
     leader = {digest: group[0] for group in groups for digest in group}
     inside = defaultdict(list)

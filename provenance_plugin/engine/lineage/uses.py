@@ -37,7 +37,7 @@ class _Sighting:
     score: float
 
     @classmethod
-    def of(cls, verdict: Verdict, donor: Picture, part: Picture) -> "_Sighting":
+    def of(cls, verdict: Verdict, donor: Picture, part: Picture) -> _Sighting:
         alignment = np.reshape(verdict.alignment, (3, 3))
         from_part = alignment if verdict.a == part.digest else inverse(alignment)
         left, top, right, bottom = part.locator.region or (0, 0, 1, 1)

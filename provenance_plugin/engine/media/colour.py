@@ -20,7 +20,7 @@ class Flattening:
     backdrop: str = "white"  # one that whatever is not transparent shows against
 
     @classmethod
-    def suiting(cls, image: Image.Image) -> "Flattening":
+    def suiting(cls, image: Image.Image) -> Flattening:
         if is_deep(image):
             peak = float(np.nan_to_num(np.asarray(image)).max())
             # Scanners put 12-bit samples in 16-bit files, and floating point runs from 0 to 1.

@@ -6,9 +6,9 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric.nn import ChebConv, GCNConv, HypergraphConv
 
 from ..core.records import MethodName
+from .graph_layers import ChebConv, GCNConv, HypergraphConv
 
 SIDE = 96
 DEPTHS = 5  # the deepest of the paper's training shapes
@@ -28,12 +28,6 @@ def near_pairs(distances: Tensor) -> Tensor:
     return others & (distances < distances[:, others].mean(1)[:, None, None])
 
 
-def _edges(linked: Tensor) -> Tensor:
-    """(trees, N, M) of bool -> (2, E), for all the trees as one graph."""
-    tree, row, column = linked.nonzero().T
-    return torch.stack([tree * linked.shape[1] + row, tree * linked.shape[2] + column])
-
-
 class DepthNetwork(nn.Module):
     """Two graph convolutions. A tree's graph comes from its pictures alone, in training as in use."""
 
@@ -44,13 +38,13 @@ class DepthNetwork(nn.Module):
         self.first, self.second = convolution(inputs, hidden), convolution(hidden, DEPTHS)
 
     def graph(self, pixels: Tensor, prnu: Tensor) -> tuple[Tensor, Tensor]:
-        return prnu, _edges(near_pairs(squared_distances(prnu)))
+        return prnu, near_pairs(squared_distances(prnu)).float()
 
     def forward(self, pixels: Tensor, prnu: Tensor) -> Tensor:
         """(trees, N, D) each -> (trees * N, DEPTHS) logits."""
-        features, edges = self.graph(pixels, prnu)
-        hidden = self.first(F.normalize(features.flatten(0, 1)), edges).relu()
-        return self.second(F.dropout(hidden, 0.5, self.training), edges)
+        features, graph = self.graph(pixels, prnu)
+        hidden = self.first(F.normalize(features, dim=2), graph).relu()
+        return self.second(F.dropout(hidden, 0.5, self.training), graph).flatten(0, 1)
 
 
 class HypergraphDepthNetwork(DepthNetwork):
@@ -60,11 +54,11 @@ class HypergraphDepthNetwork(DepthNetwork):
     def graph(self, pixels: Tensor, prnu: Tensor) -> tuple[Tensor, Tensor]:
         """Each file's nearest neighbours form one hyperedge by pixels and another by PRNU."""
         incidence = [squared_distances(rows).argsort(1).argsort(1) < _NEIGHBOURS for rows in (pixels, prnu)]
-        return torch.cat([pixels, prnu], 2), _edges(torch.cat(incidence, 2))
+        return torch.cat([pixels, prnu], 2), torch.cat(incidence, 2).float()
 
 
 DEPTH_NETWORKS: dict[MethodName, Callable[[], DepthNetwork]] = {
-    MethodName.PAPER: partial(DepthNetwork, partial(ChebConv, K=3)),
+    MethodName.PAPER: partial(DepthNetwork, ChebConv),
     MethodName.PAPER_GCN: partial(DepthNetwork, GCNConv),
     MethodName.PAPER_HGNN: HypergraphDepthNetwork,
 }

@@ -38,7 +38,7 @@ class DescriptorNetwork(Standardised):
         self.trunk: MobileNet
 
     @classmethod
-    def load(cls, weights: Weights) -> "DescriptorNetwork":
+    def load(cls, weights: Weights) -> DescriptorNetwork:
         network, path = cls(), weights.trained("descriptor")
         if weights.needs_hub_trunk():
             load_into(network, path)

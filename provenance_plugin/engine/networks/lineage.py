@@ -39,7 +39,7 @@ def _reverse(edges: Tensor) -> Tensor:
 
 
 def _by_file(edges: Tensor, ends: Tensor, files: int, how: str) -> Tensor:
-    """(E, C) -> (files, C). It spares the default method torch-geometric, whose import outlasts torch's."""
+    """(E, C) -> (files, C)."""
     rows = ends[:, None].expand_as(edges)
     return edges.new_zeros(files, edges.shape[1]).scatter_reduce(0, rows, edges, how, include_self=False)
 

@@ -107,7 +107,7 @@ class MobileNet(nn.Module):
         self.blocks.append(nn.Sequential(last))
 
     @classmethod
-    def pretrained(cls, path: Path) -> "MobileNet":
+    def pretrained(cls, path: Path) -> MobileNet:
         trunk = cls()
         load_into(trunk, path, _without_classifier)
         return trunk

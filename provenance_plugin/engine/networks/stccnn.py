@@ -124,7 +124,7 @@ class STCCNN(nn.Module):
         self.register_buffer("temperature", torch.ones(()))
 
     @classmethod
-    def load(cls, path: Path) -> "STCCNN":
+    def load(cls, path: Path) -> STCCNN:
         trunk, variant = metadata_of(path).get("architecture", "compact full").split()
         network = cls(TrunkName(trunk), Variant(variant))
         load_into(network, path, without_similarity)

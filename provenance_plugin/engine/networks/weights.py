@@ -122,7 +122,7 @@ def _header_of(path: Path) -> tuple[dict[str, str], list[str]]:
         return {}, []  # `load_into` reports it
 
 
-def load_into(network: "nn.Module", path: Path, migrate: Migration = dict) -> None:
+def load_into(network: nn.Module, path: Path, migrate: Migration = dict) -> None:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 

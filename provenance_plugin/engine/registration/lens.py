@@ -29,7 +29,7 @@ class Bend:
     coefficients: np.ndarray  # (terms, 2)
 
     @classmethod
-    def fitted(cls, points: np.ndarray, moved: np.ndarray, stiffness: float = 0) -> "Bend":
+    def fitted(cls, points: np.ndarray, moved: np.ndarray, stiffness: float = 0) -> Bend:
         """Both are (N, 2). Points that the fit misses by far lose their say."""
         terms, steps, weights = _terms(points), moved - points, np.ones((len(points), 1))
         ridge = (stiffness + 1e-6) * np.eye(terms.shape[1])

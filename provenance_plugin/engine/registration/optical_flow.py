@@ -24,7 +24,7 @@ class Tracks:
         agreed = matrix is not None and (self.errors(matrix) < tolerance).sum() >= max(5, len(self.fixed) / 5)
         return matrix if matrix is not None and agreed else np.eye(3)
 
-    def shifted(self, x: int, y: int) -> "Tracks":
+    def shifted(self, x: int, y: int) -> Tracks:
         """From a window's coordinates to those of the picture in which it starts at (x, y)."""
         corner = np.array([x, y])
         return Tracks(self.fixed + corner, self.moving + corner)

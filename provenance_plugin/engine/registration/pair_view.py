@@ -41,7 +41,7 @@ class LocalFeatures:
     outline: Outline
 
     @classmethod
-    def of(cls, grey: Image.Image, detail: Detail = Detail.FINE) -> "LocalFeatures":
+    def of(cls, grey: Image.Image, detail: Detail = Detail.FINE) -> LocalFeatures:
         return cls(find_keypoints(grey, detail), find_outline(grey))
 
 

@@ -30,7 +30,7 @@ class Thumbnail:
     one_band: bool  # its colour follows from its brightness, as in grey, sepia or false colour
 
     @classmethod
-    def of(cls, image: Image.Image) -> "Thumbnail":
+    def of(cls, image: Image.Image) -> Thumbnail:
         """`image` is in YCbCr."""
         pixels = cv2.resize(np.asarray(image), (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA)
         levels = pixels[..., 0].ravel() // (256 // _LEVELS)

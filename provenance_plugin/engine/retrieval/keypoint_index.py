@@ -58,7 +58,7 @@ class KeypointIndex:
         each = [np.concatenate([rows, mirrored(rows)]) for rows in plain]
         ends = np.cumsum([len(queries) for queries in each])[:-1]
         distances, labels = (np.split(side, ends) for side in self._nearest(np.concatenate(each)))
-        return list(map(self._tally, each, distances, labels))
+        return list(map(self._tally, each, distances, labels, strict=True))
 
     def _nearest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In the order of their words, each list is read from memory once, which is twice as quick."""

@@ -50,7 +50,7 @@ class DescriptorsAndKeypoints:
             }
             return Shortlist(picture.digest, near, similarities)
 
-        return list(map(shortlist, pictures, neighbours, voted))
+        return list(map(shortlist, pictures, neighbours, voted, strict=True))
 
     def _voted(
         self, pictures: Sequence[Picture], library: Library, extractor: FeatureExtractor
@@ -64,7 +64,7 @@ class DescriptorsAndKeypoints:
             {digest: rows[0].tobytes() for digest, rows in zip(digests, postings, strict=True)}
         )
         votes = library.votes([rows.tobytes() for rows in postings])
-        return dict(zip(digests, map(_most_voted, pictures, votes), strict=True))
+        return dict(zip(digests, map(_most_voted, pictures, votes, strict=True), strict=True))
 
     def _postings(self, features: bytes) -> np.ndarray:
         return self._vocabulary.postings(unpack(features)[0].keypoints, _PROBES)

@@ -4,9 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
 
-T = TypeVar("T")
 _MOST_CORES = 16  # each costs a subprocess, and a container may see far more than it is allowed to use
 
 
@@ -15,7 +13,7 @@ def core_count() -> int:
     return min(cores, _MOST_CORES)
 
 
-def shared_out(items: Sequence[T], size: int) -> list[Sequence[T]]:
+def shared_out[T](items: Sequence[T], size: int) -> list[Sequence[T]]:
     """Batches of `size`, with the last round made smaller so that all cores finish together."""
     whole = len(items) - len(items) % (size * core_count())
     last_size = max(1, math.ceil((len(items) - whole) / core_count()))

@@ -14,13 +14,11 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ..core.errors import ProvenanceError
 from .memory import tune_process
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Process = subprocess.Popen[bytes]
 
 _CUT_OFF = (BrokenPipeError, EOFError, pickle.UnpicklingError)  # the other end has died
@@ -30,7 +28,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_
 class Caller(Protocol):
     """`operator.call`, or `Subprocesses.call`."""
 
-    def __call__(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
+    def __call__[**P, T](self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
 
 
 class Subprocesses:
@@ -40,7 +38,7 @@ class Subprocesses:
         self._idle: list[Process] = []
         weakref.finalize(self, _stop_all, self._idle)
 
-    def call(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call[**P, T](self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`work` is sent by name. Keep torch out of its module, or each process will import it."""
         request = pickle.dumps((work, args, kwargs), pickle.HIGHEST_PROTOCOL)
         process = self._take()

@@ -105,7 +105,7 @@ def _date(cell: str, order: DateOrder) -> date:
             }
             for first in day_first
         ]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         readings = [set()]
     if len(readings[0]) != 1 or re.fullmatch(r"\d{1,7}", cell):
         raise ValidationError(_("“%(text)s” is not a whole date. Write it as 2024-03-31.") % {"text": cell})

@@ -33,12 +33,12 @@ class CaseFile:
     kept: Work | None = None  # if only the case still holds the picture for it
 
     @classmethod
-    def of(cls, holder: Visible | None, digest: Digest) -> "CaseFile":
+    def of(cls, holder: Visible | None, digest: Digest) -> CaseFile:
         content = holder and holder.asset.content
         return cls(holder, holder if content and content.digest == digest else None)
 
     @classmethod
-    def of_work(cls, holder: Visible | None, work: Work, content: Content | None) -> "CaseFile":
+    def of_work(cls, holder: Visible | None, work: Work, content: Content | None) -> CaseFile:
         if (file := cls.of(holder, work.digest)).picture or not content:
             return file
         former = Asset(pk=work.asset_key, name=work.name, content=content, first_seen_at=work.first_seen_at)

@@ -22,20 +22,20 @@ class LineUp:
     outline_on_second: str = ""
 
     @classmethod
-    def by(cls, legs: Iterable[Leg]) -> "LineUp":
+    def by(cls, legs: Iterable[Leg]) -> LineUp:
         """`legs` lead from the second picture to the first."""
         from ...engine.core.overlaps import compose, outline
 
         alignment = compose(legs)
         return cls(alignment, outline(alignment), outline(compose([(alignment, True)])))
 
-    def swapped(self) -> "LineUp":
+    def swapped(self) -> LineUp:
         from ...engine.core.overlaps import compose
 
         backwards = self.alignment and compose([(self.alignment, True)])
         return LineUp(backwards, self.outline_on_second, self.outline_on_first)
 
-    def within(self, box: Box) -> "LineUp":
+    def within(self, box: Box) -> LineUp:
         """Where only this part of the first picture is shared."""
         from ...engine.core.overlaps import compose, outline
 

@@ -27,7 +27,7 @@ class File:
     first_seen_at: str
 
     @classmethod
-    def of(cls, visible: Visible) -> "File":
+    def of(cls, visible: Visible) -> File:
         asset, content = visible.asset, visible.content
         return cls(
             asset.pk,

@@ -20,7 +20,7 @@ class Rules:
     binding: dict[Correction, CorrectionRule]  # between heads, and oldest first
 
     @classmethod
-    def around(cls, digests: Collection[Digest]) -> "Rules":
+    def around(cls, digests: Collection[Digest]) -> Rules:
         from ...engine.lineage.corrections import consistent_subset  # networkx is slow to import
 
         heads: dict[Digest, Digest] = {}

@@ -29,7 +29,7 @@ def triangular_graph(distances: np.ndarray) -> np.ndarray:
 
 
 class DirectedChebNet(nn.Module):
-    """torch-geometric's ChebConv drops self-links, which that code counts in a file's degree."""
+    """Unlike the engine's, it takes a directed graph, and counts self-links in a file's degree."""
 
     def __init__(self) -> None:
         super().__init__()

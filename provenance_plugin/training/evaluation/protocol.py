@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -32,7 +31,6 @@ from ..photos import load_photo
 from ..recipes import EVERYDAY, KIND_OF, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe
 from ..trees import PAPER_SHAPES, Tree, any_shape, paper_sized, paper_tree
 
-T = TypeVar("T")
 Parents = Mapping[Digest, Digest | None]
 Row = dict[str, str | float]
 TABLE_I: Recipe = {**TABLE_PHOTOMETRIC, **TABLE_GEOMETRIC}
@@ -177,18 +175,18 @@ class Protocol:
         return [mean_row(f"{files} files", name, figures[files, name]) for files, name in sorted(figures)]
 
 
-def _ancestors(parents: Mapping[T, T | None], file: T) -> list[T]:
+def _ancestors[T](parents: Mapping[T, T | None], file: T) -> list[T]:
     line = [file]
     while (parent := parents[line[-1]]) is not None:
         line.append(parent)
     return line[1:]
 
 
-def ancestor_links(parents: Mapping[T, T | None], files: Iterable[T]) -> set[tuple[T, T]]:
+def ancestor_links[T](parents: Mapping[T, T | None], files: Iterable[T]) -> set[tuple[T, T]]:
     return {(older, file) for file in files for older in _ancestors(parents, file)}
 
 
-def link_figures(true: set[tuple[T, T]], found: set[tuple[T, T]]) -> dict[str, float]:
+def link_figures[T](true: set[tuple[T, T]], found: set[tuple[T, T]]) -> dict[str, float]:
     """The first is the paper's "reconstruction accuracy"."""
     return {
         "ancestry": len(true & found) / len(true),

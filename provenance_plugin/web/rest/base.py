@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, permissions, renderers, viewsets
@@ -19,11 +19,10 @@ from ...services.cases.lifecycle import NotProtectable
 from ...services.cases.review import StaleFlag
 from ...services.visibility import AssetVisibility
 from ..guards import check_ids
-from ..pagination import M, Row, newest_first
+from ..pagination import newest_first
 from . import parsers
 from .serializers import PageQuery, page_of
 
-View = TypeVar("View")
 _STATUSES = {
     UnreadablePicture: 400,
     Contradiction: 409,
@@ -70,7 +69,7 @@ class Endpoint(viewsets.ViewSet):
         return response
 
 
-def documented(**options: Any) -> Callable[[View], View]:
+def documented[View](**options: Any) -> Callable[[View], View]:
     """As `extend_schema`, but with no need for the project to set DEFAULT_SCHEMA_CLASS."""
 
     def decorate(method: Any) -> Any:
@@ -86,7 +85,7 @@ def valid(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:
     return given.validated_data
 
 
-def paged(
+def paged[M: Model, Row](
     name: str,
     item: type[Serializer[Any]],
     show: Callable[[Sequence[M], AssetVisibility], dict[int, Row]],

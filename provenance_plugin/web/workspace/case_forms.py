@@ -79,7 +79,7 @@ class ReviewForm(forms.Form):
         return day
 
 
-def _check_exhibit(picture: "UploadedFile[bytes]") -> None:
+def _check_exhibit(picture: UploadedFile[bytes]) -> None:
     from ...engine.media.formats import check_header  # Pillow is slow to import
 
     if (picture.size or 0) > _LARGEST_EXHIBIT_BYTES:
@@ -109,7 +109,7 @@ class _FilesInput(forms.FileInput):
 class _FilesField(forms.FileField):
     widget = _FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[bytes]"]:
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile[bytes]]:
         clean_one = super().clean
         return [clean_one(file) for file in data or [None]]
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
@@ -20,7 +20,7 @@ from ...permissions import CORRECT, DECIDE, VIEW
 from ...services.visibility import AssetVisibility, Visible
 from ...sources import EXHIBITS
 from ..guards import LARGEST_ID
-from ..pagination import M, Page, Row, newest_first, one_or_404
+from ..pagination import Page, newest_first, one_or_404
 
 _ANY_ID = 9_876_543_210
 
@@ -88,5 +88,7 @@ class WorkspaceRequest:
             raise Http404("No such asset.")
         return list(seen.values())
 
-    def paged(self, everything: QuerySet[M], show: Callable[[Sequence[M]], dict[int, Row]]) -> Page[Row]:
+    def paged[M: Model, Row](
+        self, everything: QuerySet[M], show: Callable[[Sequence[M]], dict[int, Row]]
+    ) -> Page[Row]:
         return newest_first(everything, show, as_id(self.request.GET.get("before")))

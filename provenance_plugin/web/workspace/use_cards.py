@@ -27,7 +27,7 @@ class UseCard:
 @dataclass(frozen=True)
 class UseCards:
     rows: list[UseCard]
-    page: "Page[Use]"
+    page: Page[Use]
     parameter: str
 
 

@@ -21,9 +21,7 @@ class TreeScores:
     dissent: Sequence[tuple[np.ndarray, np.ndarray]] = ()
 
     @classmethod
-    def of_tree(
-        cls, parents: Sequence[int | None], root_ranks: np.ndarray, evidence: Evidence
-    ) -> "TreeScores":
+    def of_tree(cls, parents: Sequence[int | None], root_ranks: np.ndarray, evidence: Evidence) -> TreeScores:
         """Scores under which `parents` is the best tree, unless a correction rules it out."""
         edges = np.full((len(parents), len(parents)), -np.inf)
         for edge in evidence:

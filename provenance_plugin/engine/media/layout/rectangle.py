@@ -12,7 +12,7 @@ class Rectangle(NamedTuple):
     bottom: int
 
     @classmethod
-    def around(cls, pixels: np.ndarray) -> "Rectangle":
+    def around(cls, pixels: np.ndarray) -> Rectangle:
         return cls(0, 0, pixels.shape[1], pixels.shape[0])
 
     @property
@@ -30,13 +30,13 @@ class Rectangle(NamedTuple):
     def cut_from(self, pixels: np.ndarray) -> np.ndarray:
         return pixels[self.top : self.bottom, self.left : self.right]
 
-    def placed_in(self, outer: "Rectangle") -> "Rectangle":
+    def placed_in(self, outer: Rectangle) -> Rectangle:
         """From the coordinates of `outer` to those that `outer` is given in."""
         return Rectangle(
             self.left + outer.left, self.top + outer.top, self.right + outer.left, self.bottom + outer.top
         )
 
-    def common_area(self, other: "Rectangle") -> int:
+    def common_area(self, other: Rectangle) -> int:
         width = min(self.right, other.right) - max(self.left, other.left)
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
         return max(width, 0) * max(height, 0)

@@ -38,7 +38,7 @@ class QueueFilter:
     @classmethod
     def of(
         cls, workspace: WorkspaceRequest, case: int | None = None, default_state: str = "open"
-    ) -> "QueueFilter":
+    ) -> QueueFilter:
         query = workspace.request.GET
         return cls(
             query["state"] if query.get("state") in STATES else default_state,

@@ -82,7 +82,7 @@ def new_findings(workspace: WorkspaceRequest) -> HttpResponse:
     return workspace.done(message, workspace.url("case_changelist"))
 
 
-def _open(workspace: WorkspaceRequest, case: Case, picture: "UploadedFile[bytes]") -> Case:
+def _open(workspace: WorkspaceRequest, case: Case, picture: UploadedFile[bytes]) -> Case:
     picture.seek(0)
     by, visibility = workspace.request.user, workspace.visibility
     return lifecycle.open_with_exhibit(case, picture.name or "", picture.read(), by=by, visibility=visibility)
