@@ -21,5 +21,5 @@ test: .venv
 .venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[site,dev,jxl,raw,trunks]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[site,dev,jxl,raw,trunks]"
 	touch $@

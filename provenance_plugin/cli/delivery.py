@@ -52,7 +52,8 @@ def check_folders(
     return {
         "images": [
             finding.as_row(
-                names[paths[finding.holding.key]][1], finding.match and names[paths[finding.match.key]][1]
+                names[paths[finding.holding.key]][1],
+                names[paths[finding.match.key]][1] if finding.match else None,
             )
             for finding in sorted(findings, key=lambda finding: finding.holding.key)
         ],

@@ -32,8 +32,8 @@ class _FrozenDepthwise(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
         filters, stride, (spread,) = context.filters, context.stride, gradients
         if stride > 1:
-            like = {"dtype": spread.dtype, "device": spread.device, "memory_format": torch.channels_last}
-            spread = torch.empty(context.shape, **like).zero_()
+            batch, channels, height, width = context.shape
+            spread = spread.new_zeros(batch, height, width, channels).permute(0, 3, 1, 2)  # channels last
             spread[..., ::stride, ::stride] = gradients[0]
         turned = filters.flip(2, 3).to(spread.dtype)
         return F.conv2d(spread, turned, None, 1, filters.shape[-1] // 2, groups=len(filters)), None, None

@@ -72,7 +72,7 @@ def capture_evidence(canvas: Canvas, coarse: Saved, fine: Saved, bent: bool) -> 
         curves += [*np.quantile(unexplained[order[len(order) // 2 :]], (0.1, 0.75, 0.9, 0.98))]
 
     misses = canvas.misses if len(canvas.misses) else np.ones(1)
-    same_tables = coarse.quantisation is not None and np.array_equal(coarse.quantisation, fine.quantisation)  # type: ignore[arg-type]
+    same_tables = coarse.quantisation is not None and np.array_equal(coarse.quantisation, fine.quantisation)
     circumstances = [
         *np.log(np.quantile(misses, (0.25, 0.5, 0.75, 0.9)) + 0.01),
         np.log1p(len(canvas.misses)),

@@ -39,7 +39,7 @@ def pairs_called_for(
         if verdict.related and verdict.alignment and a in heads and b in heads
         if heads[a].family == heads[b].family and heads[a].family in roots
     )
-    offers = []
+    offers: list[tuple[int, Pair]] = []
     for root in filter(links.has_node, roots.values()):
         alignments = {root: np.eye(3)}
         for known, new in nx.bfs_edges(links, root):

@@ -4,7 +4,6 @@ from enum import IntEnum
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor, nn
 
 from ..evidence.capture import CAPTURE_WIDTH
@@ -52,7 +51,7 @@ class Check(Standardised):
         return [0.0, *self(torch.from_numpy(evidence).float()[None])[0].tolist()]
 
     def chances(self, evidence: np.ndarray) -> list[float]:
-        return softmax(self.log_odds(evidence)).tolist()
+        return torch.tensor(self.log_odds(evidence), dtype=torch.float64).softmax(0).tolist()
 
 
 def capture_check() -> Check:

@@ -3,10 +3,10 @@
 No check ever makes a copy likelier than ST-CCNN found it.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from ..core.geometry import shares_of
 from ..core.library import PictureFile
@@ -59,7 +59,7 @@ class PixelChecks:
         odds = self._capture.log_odds(found.capture)[1]
         if odds > _SHARED_NOISE:
             odds += weight_of_metadata(a.picture.file.capture, b.picture.file.capture)
-        separate = verdict.derivative * float(expit(odds))
+        separate = verdict.derivative * _shifted(0.5, odds)
         facts = replace(
             verdict.facts,
             capture_unclear=odds > _UNCLEAR,
@@ -96,12 +96,17 @@ class PixelChecks:
         )
 
 
+def _shifted(probability: float, log_odds: float) -> float:
+    weight = probability * math.exp(min(log_odds, 50))
+    return weight / (weight + 1 - probability)
+
+
 def _by_peak(verdict: Verdict, view: PairView, peak: float) -> Verdict:
     weight = min(2 * (peak - TELLING_PEAK), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
     if view.registration.inliers < _CHANCE_INLIERS and min(shares_of(view.alignment)) < _ONE_FRAMING:
         weight = min(weight, _FOR_A_FREE_CHOICE)
     related = verdict.derivative + verdict.same_scene
-    weighed = float(expit(logit(min(related, 0.999)) + weight))
+    weighed = _shifted(min(related, 0.999), weight)
     derivative = verdict.derivative * min(1, weighed / related)
     return replace(verdict, derivative=derivative, same_scene=weighed - derivative)
 

@@ -41,9 +41,10 @@ class Checked:
 
     def as_row(self) -> dict[str, Any]:
         """For CSV and REST."""
-        row = {"path": self.name, "status": SKIPPED, "match": None, "grounds": [], "doubtful": False}
         if self.finding:
-            row = self.finding.as_row(self.name, self.match and self.match.asset.name)
+            row = self.finding.as_row(self.name, self.match.asset.name if self.match else None)
+        else:
+            row = {"path": self.name, "status": SKIPPED, "match": None, "grounds": [], "doubtful": False}
         asset = self.match and self.match.asset.pk
         return row | {"match_asset": asset, "case": self.case, "reason": self.reason or None}
 
@@ -71,7 +72,7 @@ def check_file(name: str, file: IO[bytes], visibility: AssetVisibility) -> Check
     (finding,) = check_delivery([delivered], held, list(works), placements)
     if finding.match in works:
         return Checked(name, finding, *works[finding.match])
-    return Checked(name, finding, finding.match and seen[finding.match.key])
+    return Checked(name, finding, seen[finding.match.key] if finding.match else None)
 
 
 def _with_families(digests: Collection[Digest]) -> dict[int, Content]:

@@ -65,9 +65,8 @@ def _chebyshev_terms(graphs: Tensor) -> Tensor:
 def trained_on_true_graphs(pixels: Tensor, graphs: Tensor) -> DirectedChebNet:
     """In `graphs`, each file points to itself and to its descendants, so they spell out the depths."""
     network, depths = DirectedChebNet(), graphs.sum(1) - 1
-    optimiser = torch.optim.Adam(
-        [{"params": [network.first], "weight_decay": 5e-4}, {"params": [network.second]}], lr=0.01
-    )
+    optimiser = torch.optim.Adam([network.second], lr=0.01)
+    optimiser.add_param_group({"params": [network.first], "weight_decay": 5e-4})
     for _ in trange(_EPOCHS, desc="Training the paper's network", leave=False):
         optimiser.zero_grad()
         F.cross_entropy(network(pixels, graphs).flatten(0, 1), depths.flatten()).backward()

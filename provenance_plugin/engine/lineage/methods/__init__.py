@@ -3,18 +3,15 @@
 from ...core.records import MethodName
 from ...networks.weights import Weights
 from .base import Method
+from .default import DefaultMethod
+from .kruskal import OrientedKruskal
 
 
 def load_method(name: MethodName, weights: Weights) -> Method:
-    """The imports wait until now, as torch-geometric takes seconds."""
     if name == MethodName.DEFAULT:
-        from .default import DefaultMethod
-
         return DefaultMethod(weights)
     if name == MethodName.ORIENTED_KRUSKAL:
-        from .kruskal import OrientedKruskal
-
         return OrientedKruskal()
-    from .paper import PaperMethod
+    from .paper import PaperMethod  # It needs scipy's clustering, which is slow to import.
 
     return PaperMethod(name, weights)

@@ -83,7 +83,9 @@ def _solid_and_ink(pixels: np.ndarray, inside: np.ndarray | None, shortest: int)
     distance, tolerance = _distance_from_backdrop(pixels, inside, colour)
     window = max(5, shortest // 6) | 1
     cores = cv2.blur(cv2.threshold(distance, tolerance, 255, cv2.THRESH_BINARY)[1], (window, window))
-    solid = cv2.dilate((cores > 255 * _SOLID_SHARE).view(np.uint8), np.ones((window, window), np.uint8))
+    solid = cv2.dilate(
+        np.greater(cores, 255 * _SOLID_SHARE).view(np.uint8), np.ones((window, window), np.uint8)
+    )
     strong = distance > 3 * tolerance
     ink = float(np.count_nonzero(strong > solid.view(bool)) / solid.size)
     if ink < _TEXT_SHARE:  # a thin white border may be all that parts a dark print from a dark leaf

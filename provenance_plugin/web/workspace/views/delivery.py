@@ -47,6 +47,6 @@ def delivery(workspace: WorkspaceRequest) -> HttpResponse:
     )
 
 
-def _name_of(file: UploadedFile, workspace: WorkspaceRequest) -> str:
+def _name_of(file: UploadedFile[bytes], workspace: WorkspaceRequest) -> str:
     """Django drops the folders from an upload's name, so the script sends them beside it."""
     return workspace.request.POST.get("path") or file.name or ""
