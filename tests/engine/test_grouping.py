@@ -39,7 +39,7 @@ def test_order_does_not_matter_and_nothing_is_lost(chances, random):
 
 
 def test_many_copies_do_not_crowd_out_a_distant_relative():
-    neighbours = {f"copy{number}": 0.99 for number in range(100)} | {"crop": 0.4}
+    neighbours = {f"copy{number}": 0.99 for number in range(100)} | {"crop": 0.6}
     shortlist, examined = Shortlist("a", neighbours, {}), []
     while pairs := shortlist.next_pairs():
         examined += pairs
@@ -47,6 +47,20 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
             shortlist.record(related=True)
     assert ("a", "crop") in examined
     assert len(examined) < 40
+
+
+def test_among_look_alikes_only_the_nearest_and_those_that_stand_out_are_tried():
+    def tried(others):
+        crowd = {f"face{number}": 0.6 - number / 1000 for number in range(100)}
+        shortlist, examined = Shortlist("a", crowd | others, {}), []
+        while pairs := shortlist.next_pairs():
+            examined += [other for _, other in pairs]
+            for _ in pairs:
+                shortlist.record(related=False)
+        return examined
+
+    assert tried({}) == ["face0"]
+    assert tried({"copy": 0.9, "crop": 0.8, "double": 0.65}) == ["copy", "crop"]
 
 
 def test_only_the_closest_neighbour_is_worth_more_effort():

@@ -70,6 +70,11 @@ def extract_features(preview: bytes, detail: Detail) -> bytes:
     return np.array(whole, _LAYOUT).tobytes() + each.tobytes()
 
 
+def edges_in(packed: bytes) -> np.ndarray:
+    """Its outline's `edges` alone."""
+    return np.frombuffer(packed, _LAYOUT, count=1)[0]["edges"].astype(np.float32)
+
+
 def unpack(packed: bytes) -> tuple[LocalFeatures, Thumbnail]:
     whole = np.frombuffer(packed, _LAYOUT, count=1)[0]
     each = np.frombuffer(packed, _THEN_EACH_KEYPOINT, offset=_LAYOUT.itemsize)

@@ -4,13 +4,18 @@ from collections import deque
 from collections.abc import Mapping
 
 from ..core.library import Candidate, Candidates, pair_of
-from ..core.records import Digest
+from ..core.records import Digest, file_key
 
-_PATIENCE = 16  # neighbours that may turn out unrelated before we stop
+# Portraits resemble each other more than landscapes do, so no one similarity marks a copy. A copy stands out
+# from the picture's other neighbours, for which the one at this rank speaks.
+_BACKGROUND_RANK, _STANDS_OUT = 24, 0.15
+# Where all are alike, the nearest is still tried, and so are the others if the picture has relatives.
+_ALIKE = 0.55
+_PATIENCE, _PATIENCE_WITH_RELATIVES = 3, 8  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
 # Among so many versions, a file's nearest are mostly its siblings. A few matches put it in its tree, and
 # the follow-up then finds its parent.
-_CROWD, _IN_A_CROWD, _ENOUGH_IN_A_CROWD = 24, 0.6, 3
+_IN_A_CROWD, _ENOUGH_IN_A_CROWD = 0.6, 3
 _LEAP = 0.1  # in similarity, between the samples of a large family
 
 
@@ -18,30 +23,37 @@ class Shortlist:
     """Only misses use up patience, so many copies of one picture cannot crowd out its other relatives."""
 
     def __init__(
-        self, digest: Digest, neighbours: Mapping[Digest, float], voted: Mapping[Digest, float]
+        self, digest: Digest, neighbours: Mapping[Digest, float], first: Mapping[Digest, Candidate]
     ) -> None:
-        """Both give similarities. Those that keypoints have `voted` for are tried first, whatever theirs."""
-        self._voted = dict(voted)
-        self._digest = digest
+        """`neighbours` gives similarities. Those that other evidence puts `first` are always tried."""
+        self._digest, self._first = digest, dict(first)
         ranked = sorted(
-            (-round(similarity, 4), other) for other, similarity in neighbours.items() if other != digest
+            (-round(similarity, 4), other)
+            for other, similarity in neighbours.items()
+            if file_key(other) != file_key(digest)
         )
-        self._waiting = deque((-negated, other) for negated, other in ranked if other not in voted)
+        self._waiting = deque((-negated, other) for negated, other in ranked if other not in first)
         self._nearest = ranked[0][1] if ranked else None
-        self._patience = _PATIENCE
-        is_crowded = len(ranked) > _CROWD and -ranked[_CROWD][0] > _IN_A_CROWD
-        self._enough = _ENOUGH_IN_A_CROWD if is_crowded else ENOUGH_MATCHES
-        self._matches = 0
+        # A video's frames count once.
+        by_file = sorted({file_key(other): -negated for negated, other in reversed(ranked)}.values())
+        self._background = by_file[-_BACKGROUND_RANK] if len(by_file) >= _BACKGROUND_RANK else 0
+        self._enough = _ENOUGH_IN_A_CROWD if self._background > _IN_A_CROWD else ENOUGH_MATCHES
+        self._matches = self._misses = 0
         self._ceiling = 2.0
 
     def next_pairs(self) -> Candidates:
         pairs = {
-            pair_of(self._digest, other): Candidate(similarity, is_nearest=True, is_voted=True)
-            for other, similarity in self._voted.items()
+            pair_of(self._digest, other): found._replace(
+                is_nearest=found.is_nearest or other == self._nearest
+            )
+            for other, found in self._first.items()
         }
-        self._voted.clear()
+        self._first.clear()
+        patience = (_PATIENCE_WITH_RELATIVES if self._matches else _PATIENCE) - self._misses
         wanted = self._enough - self._matches
-        while self._waiting and len(pairs) < (min(wanted, self._patience) if wanted > 0 else self._patience):
+        while self._waiting and len(pairs) < (min(wanted, patience) if wanted > 0 else patience):
+            if not self._is_promising(*self._waiting[0]):
+                break
             similarity, other = self._waiting.popleft()
             if similarity > self._ceiling:
                 continue
@@ -51,6 +63,10 @@ class Shortlist:
             pairs[pair_of(self._digest, other)] = Candidate(similarity, is_nearest=other == self._nearest)
         return pairs
 
+    def _is_promising(self, similarity: float, other: Digest) -> bool:
+        is_alike = similarity > _ALIKE and (other == self._nearest or self._matches > 0)
+        return is_alike or similarity > self._background + _STANDS_OUT
+
     def record(self, related: bool) -> None:
         self._matches += related
-        self._patience -= not related
+        self._misses += not related

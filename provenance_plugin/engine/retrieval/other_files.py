@@ -1,4 +1,4 @@
-"""Keeps a picture from being compared with its own file, or with every frame of a video that resembles it."""
+"""Keeps a picture from being compared with every frame of a video that resembles it."""
 
 from collections import Counter
 
@@ -28,5 +28,4 @@ class OtherFiles:
 
     def _admits(self, file: str) -> bool:
         self._tries[file] += 1
-        is_spent = self._picture.is_part and self._tries[file] > _TRIES_FOR_A_PART
-        return file != file_key(self._picture.digest) and not is_spent
+        return not self._picture.is_part or self._tries[file] <= _TRIES_FOR_A_PART

@@ -5,13 +5,14 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from ..core.library import Library
+from ..core.library import Candidate, Library
 from ..core.records import Digest, Picture, file_key
 from ..networks.weights import Weights
 from ..registration.features import FeatureExtractor, unpack
 from ..registration.keypoints import Detail
 from .candidates import Shortlist
 from .describer import vector_of
+from .same_view import SameViews
 from .visual_words import Vocabulary
 
 _PROBES = 3  # A keypoint is stored in its nearest word, and looked for in this many.
@@ -23,48 +24,35 @@ class DescriptorsAndKeypoints:
     def __init__(self, weights: Weights, threads: Executor) -> None:
         self.version = weights.postings_version()
         self._vocabulary, self._threads = Vocabulary(weights.trained("words")), threads
+        self._same_views = SameViews()
 
     def shortlists(
         self, pictures: Sequence[Picture], library: Library, extractor: FeatureExtractor
     ) -> list[Shortlist]:
         """Also adds the pictures to the library's keypoint index, so that later ones find them."""
-        by_keypoints = self._voted(list(filter(_is_still, pictures)), library, extractor)
-        voted = [by_keypoints.get(picture.digest, []) for picture in pictures]
-        neighbours = library.neighbours(pictures)
-        far = library.fetch(
-            {
-                other
-                for near, others in zip(neighbours, voted, strict=True)
-                for other in others
-                if other not in near
-            }
-        )
+        features = _features_of(list(filter(_is_still, pictures)), library, extractor)
+        voted = self._voted(features, library)
+        neighbours = dict(zip((one.digest for one in pictures), library.neighbours(pictures), strict=True))
+        same_views = self._same_views.among(features, neighbours, library)
+        far = library.fetch({other for own in voted for other in voted[own] if other not in neighbours[own]})
 
-        def shortlist(picture: Picture, near: Mapping[Digest, float], others: Sequence[Digest]) -> Shortlist:
-            similarities = {
-                other: near[other]
-                if other in near
-                else float(vector_of(picture) @ vector_of(far[other].picture))
-                for other in others
-                if other in near or other in far
-            }
-            return Shortlist(picture.digest, near, similarities)
+        def shortlist(picture: Picture) -> Shortlist:
+            near, first = neighbours[picture.digest], {}
+            if other := same_views.get(picture.digest):
+                first[other] = Candidate(near[other], is_nearest=False)
+            for other in voted.get(picture.digest, ()):
+                if other in near or other in far:
+                    similarity = near.get(other) or float(vector_of(picture) @ vector_of(far[other].picture))
+                    first[other] = Candidate(similarity, is_nearest=True, is_voted=True)
+            return Shortlist(picture.digest, near, first)
 
-        return list(map(shortlist, pictures, neighbours, voted, strict=True))
+        return list(map(shortlist, pictures))
 
-    def _voted(
-        self, pictures: Sequence[Picture], library: Library, extractor: FeatureExtractor
-    ) -> dict[Digest, list[Digest]]:
-        features, digests = (
-            _features_of(pictures, library, extractor),
-            [picture.digest for picture in pictures],
-        )
-        postings = list(self._threads.map(self._postings, (features[digest] for digest in digests)))
-        library.store_postings(
-            {digest: rows[0].tobytes() for digest, rows in zip(digests, postings, strict=True)}
-        )
-        votes = library.votes([rows.tobytes() for rows in postings])
-        return dict(zip(digests, map(_most_voted, pictures, votes, strict=True), strict=True))
+    def _voted(self, features: Mapping[Digest, bytes], library: Library) -> dict[Digest, list[Digest]]:
+        postings = dict(zip(features, self._threads.map(self._postings, features.values()), strict=True))
+        library.store_postings({digest: rows[0].tobytes() for digest, rows in postings.items()})
+        votes = library.votes([rows.tobytes() for rows in postings.values()])
+        return {digest: _most_voted(digest, found) for digest, found in zip(features, votes, strict=True)}
 
     def _postings(self, features: bytes) -> np.ndarray:
         return self._vocabulary.postings(unpack(features)[0].keypoints, _PROBES)
@@ -88,9 +76,7 @@ def _features_of(
     return {**stored, **new}
 
 
-def _most_voted(picture: Picture, votes: Mapping[Digest, int]) -> list[Digest]:
-    ranked = sorted(
-        (-count, other) for other, count in votes.items() if file_key(other) != file_key(picture.digest)
-    )
+def _most_voted(digest: Digest, votes: Mapping[Digest, int]) -> list[Digest]:
+    ranked = sorted((-count, other) for other, count in votes.items() if file_key(other) != file_key(digest))
     is_in_a_crowd = len(ranked) > _MOST_VOTED and -ranked[_MOST_VOTED][0] >= _VOTES_OF_A_COPY
     return [] if is_in_a_crowd else [other for _, other in ranked[:_MOST_VOTED]]
