@@ -1,9 +1,9 @@
 import os
 import re
-import select
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -33,8 +33,12 @@ def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> F
         process = subprocess.Popen(
             command, env=os.environ | dict(environment or {}), stdout=output, stderr=errors
         )
-        while not _has_ended(process, within=0.1):
+        # With a timeout, `wait` would poll, and blur short times.
+        waiter = threading.Thread(target=process.wait)
+        waiter.start()
+        while waiter.is_alive():
             peaks.append(max(peaks[-1], _peak_with_children(process.pid)))
+            waiter.join(0.1)
         elapsed = time.perf_counter() - start
         for file in (output, errors):
             file.seek(0)
@@ -49,16 +53,10 @@ def _cpu_of_children() -> float:
     return times.children_user + times.children_system
 
 
-def _has_ended(process: subprocess.Popen[bytes], within: float) -> bool:
-    """`Popen.wait` polls, which would blur short times."""
-    with open(os.pidfd_open(process.pid), "rb") as handle:  # noqa: PTH123
-        return bool(select.select([handle], [], [], within)[0]) and process.wait() is not None
-
-
 def _peak_with_children(pid: int) -> float:
     children = []
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        with suppress(OSError):  # it has just ended
+    with suppress(OSError):  # it has just ended
+        for thread in Path(f"/proc/{pid}/task").iterdir():
             children += (thread / "children").read_text().split()
     peak = 0.0
     for process in [str(pid), *children]:

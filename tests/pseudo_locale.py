@@ -71,6 +71,8 @@ class _Reader(HTMLParser):
         is_button = tag == "input" and dict(attributes).get("type") == "submit"
         for name, value in attributes:
             is_for_a_script = name.startswith("data-") and " " in (value or "") and '{"' not in value
+            if name.startswith("data-csv"):  # Exports are in English.
+                continue
             if name in self.SPOKEN or is_for_a_script or (is_button and name == "value"):
                 self.texts.append(re.sub(r"\{\w+\}", "", value or ""))
 

@@ -117,7 +117,7 @@ def test_a_search_with_no_worker_is_an_error(assets, admin_client):
 def test_the_schema_is_valid_openapi_and_complete(admin_client, capsys):
     schema = admin_client.get("/api/schema/").json()
     validate_schema(schema)
-    assert len(schema["paths"]) == 24
+    assert len(schema["paths"]) == 26
     assert schema["servers"] == [{"url": "/api"}]
     assert capsys.readouterr().err == ""  # where the generator complains of anything that it had to guess
 

@@ -12,9 +12,10 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+import django
 import urllib3
-from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core import mail
+from django.core.mail import EmailMessage
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -30,7 +31,7 @@ from ..queue.time_limits import within
 _CALL_SECONDS = 5  # for a webhook's whole answer
 _CALLS_AT_ONCE = 50
 _TURN_SECONDS = 2  # after which a batch starts no further call
-_SMTP_SECONDS = 10  # for each reply, unless the host sets EMAIL_TIMEOUT
+_SMTP_SECONDS = 10  # for each reply, unless the host's mailer has a timeout
 _SMTP_REPLIES = 3  # a whole message may take as long as this many replies may
 _LARGEST_DIGEST = 20_000
 _LEASE_MARGIN_SECONDS = 3
@@ -81,7 +82,7 @@ def channels() -> list[Channel]:
         for webhook in config().webhooks
     ]
     if config().email_to:
-        found.append(Channel(Notice.EMAIL, _send_digest, _LARGEST_DIGEST, _SMTP_REPLIES * _smtp_seconds()))
+        found.append(Channel(Notice.EMAIL, _send_digest, _LARGEST_DIGEST, _digest_seconds()))
     return found
 
 
@@ -92,8 +93,19 @@ def retry_deliveries() -> None:
             notices.update(available_at=timezone.now())
 
 
-def _smtp_seconds() -> float:
-    return settings.EMAIL_TIMEOUT or _SMTP_SECONDS
+def _mailer() -> Any:
+    # Django 6.1 replaced the EMAIL_ settings and `get_connection` by mailers.
+    mailer: Any = mail.mailers.default if django.VERSION >= (6, 1) else mail.get_connection()
+    mailer.timeout = getattr(mailer, "timeout", None) or _SMTP_SECONDS
+    return mailer
+
+
+def _digest_seconds() -> float:
+    """A mailer that cannot be made fails each digest, with its reason."""
+    try:
+        return _SMTP_REPLIES * _mailer().timeout
+    except Exception:
+        return _SMTP_SECONDS
 
 
 def _send_digest(lease: Lease[Notice]) -> None:
@@ -101,8 +113,7 @@ def _send_digest(lease: Lease[Notice]) -> None:
     if cases := Counter(standing.values_list("case", flat=True)):
         digest = _digest(cases, str(lease.rows[0].token))
         try:
-            digest.connection = get_connection(timeout=_smtp_seconds())
-            within(_SMTP_REPLIES * _smtp_seconds(), digest.send)
+            within(_digest_seconds(), partial(_mailer().send_messages, [digest]))
         except Exception as error:  # each mail backend has errors of its own
             raise ProvenanceError(
                 _("the digest could not be sent (%(error)s)") % {"error": f"{error!r}"}

@@ -63,6 +63,15 @@ def test_fine_tuning_gives_a_whole_new_set_of_working_weights(photos, pairs, tmp
     assert groups(json.loads(result.read_text()), "tree") == [{"cat.jpg"}, set(lineage()) - {"cat.jpg"}]
 
 
+def test_ablations_are_trained_and_scored_beside_the_given_verifier(photos, capsys):
+    variants = ["--variant", "no-cross", "--variant", "geometry-only"]
+    assert main(["evaluate", "ablations", photos, "--effort", "0.003", *variants]) == 0
+    header, given, *trained = capsys.readouterr().out.splitlines()
+    assert header.split()[:3] == ["trunk", "variant", "copies"]
+    assert float(given.split("as given")[1].split()[0]) > 0.9
+    assert [row.split()[1] for row in trained] == variants[1::2]
+
+
 def test_labelled_pairs_are_scored_and_plotted(pairs, tmp_path, capsys):
     assert main(["evaluate", "pairs", pairs, "--plot", str(tmp_path / "roc.png")]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]

@@ -54,7 +54,7 @@ def copy_of(name, box, path):
 
 
 def test_an_edited_copy_uploaded_in_the_browser_joins_the_demo_forest(page, tmp_path):
-    page.get_by_role("link", name="Pictures").click()
+    page.get_by_role("link", name="Pictures", exact=True).click()
     page.get_by_role("link", name="Upload files").click()
     page.get_by_label("Files").set_input_files(
         copy_of("rocket", (13, 37, 570, 390), tmp_path / "Found on a poster.jpg")

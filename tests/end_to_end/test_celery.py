@@ -35,7 +35,7 @@ def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
     assert found() == TRUE_PARENTS
 
     # A scan hands its work to them too.
-    next((tmp_path / "site/media").rglob("crop.jpg")).unlink()
+    next((tmp_path / "site/media").rglob("crop.jpg")).write_bytes(b"")
     assert "4 analysed, 0 pending, 1 skipped" in site.manage("provenance_scan")
     assert found()["mirror.jpg"] == "master.jpg"
 

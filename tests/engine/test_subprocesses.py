@@ -1,12 +1,13 @@
 import os
-import select
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,11 +20,15 @@ from provenance_plugin.engine.runtime.subprocesses import Subprocesses
 
 
 def has_ended(pid, within=20):
-    try:
-        with open(os.pidfd_open(pid)) as handle:  # noqa: PTH123
-            return bool(select.select([handle], [], [], within)[0])
-    except ProcessLookupError:
-        return True
+    deadline = time.monotonic() + within
+    while time.monotonic() < deadline:
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.02)
+    return False
 
 
 @pytest.fixture

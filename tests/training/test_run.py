@@ -9,7 +9,9 @@ from provenance_plugin.training.run import Run
 from tests.pictures import write_files
 
 
-def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path):
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("provenance_plugin.training.run._CHECKPOINT_SECONDS", 0)
+
     def train(folder, stop_after=None):
         torch.manual_seed(0)
         network, batches = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(3, 1)), []
@@ -21,13 +23,13 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path):
             return (network(batches[-1].to(network[1].weight.device)) - 1).square().mean()
 
         Run(None, None, Weights(), tmp_path / folder, seed=0, effort=1).fit(
-            "test", network, loss, 300, 0.01, 0
+            "test", network, loss, 30, 0.01, 0
         )
         return network[1].weight.tolist(), len(batches)
 
     with pytest.raises(KeyboardInterrupt):
-        train("broken", stop_after=270)
-    assert train("broken") == (train("unbroken")[0], 50)
+        train("broken", stop_after=25)
+    assert train("broken") == (train("unbroken")[0], 5)
 
 
 def test_shots_of_one_scene_stay_on_one_side_of_the_split(tmp_path):

@@ -21,6 +21,7 @@ def test_any_upload_order_gives_the_command_lines_result(upload, drain, export, 
     assert groups(ours, "family") == groups(theirs, "family")
     for image in ours["images"] + theirs["images"]:
         del image["family"]  # An export numbers families as the pages do.
+    assert {image.pop("asserted_by") for image in ours["images"] if image["parent"]} == {"provenance"}
     for key, number in {"images": "confidence", "matches": "score", "skipped": None}.items():
         numbers = [[entry.pop(number, 0) for entry in result[key]] for result in (ours, theirs)]
         assert numbers[0] == pytest.approx(numbers[1], abs=2e-3)

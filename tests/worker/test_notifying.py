@@ -42,8 +42,8 @@ def hook_at(settings, *urls, secret=SECRET):
 @pytest.fixture
 def inbox(settings):
     with mail_server() as inbox:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", inbox.port
+        inbox.options = {"host": "127.0.0.1", "port": inbox.port}
+        settings.MAILERS = {"default": {"OPTIONS": inbox.options}}
         settings.PROVENANCE = settings.PROVENANCE | SITE | {"EMAIL_TO": ["rights@example.org"]}
         yield inbox
 
@@ -139,14 +139,14 @@ def test_flags_gather_into_one_digest_that_names_no_file(protect, inbox):
     assert ".jpg" not in body
 
 
-def test_a_digest_is_sent_however_often_the_mail_server_hung(protect, inbox, settings):
+def test_a_digest_is_sent_however_often_the_mail_server_hung(protect, inbox):
     protect()
-    inbox.hangs, settings.EMAIL_TIMEOUT = True, 0.1
+    inbox.hangs, inbox.options["timeout"] = True, 0.1
     for _ in range(4):
         let_time_pass()
         deliver()
     assert Notice.objects.failing().count() == 3
-    inbox.hangs, settings.EMAIL_TIMEOUT = False, None
+    inbox.hangs, inbox.options["timeout"] = False, None
     with Background():  # as a scan does, without waiting for the next retry
         pass
     assert (len(inbox.messages), Notice.objects.count()) == (1, 0)
@@ -160,7 +160,7 @@ def test_notices_that_were_set_aside_after_crashes_are_sent(protect, inbox):
 
 
 def test_a_hanging_mail_server_delays_neither_analysis_nor_a_webhook(protect, inbox, settings, upload, drain):
-    inbox.hangs, settings.EMAIL_TIMEOUT = True, 600
+    inbox.hangs, inbox.options["timeout"] = True, 600
     with receiver() as hook:
         hook_at(settings, hook.url)
         protect()

@@ -26,7 +26,7 @@ NAMES = "|".join(
         r"Provenance|UTC|cpu|default$|\.dev\d",  # the product, a time zone, a device, a method and a version
         rf"admin|{re.escape(socket.gethostname())}|pictures/\S+|\b[0-9a-f]{{12,}}\b",  # this test's data
         "Gallery|Photos?",  # the other test host, in the admin's menu
-        r"KB|\d\sbytes|^Search$",  # which Django itself leaves in English
+        r"KB|\d\sbytes|^Search$|- Select an option -",  # which Django itself leaves in English
     ]
 )
 # These answer with a picture, a download or data for a script.

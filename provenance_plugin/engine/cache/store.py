@@ -74,7 +74,7 @@ class Store:
 
     def _connect(self) -> bool:
         """Whether this version has used it before."""
-        self._database = sqlite3.connect(self._path, _WAIT_SECONDS)
+        self._database = sqlite3.connect(self._path, timeout=_WAIT_SECONDS)
         with self._database:
             self._database.execute("CREATE TABLE IF NOT EXISTS entries (name BLOB PRIMARY KEY, sum, value)")
             mark = "INSERT OR IGNORE INTO entries (name) VALUES (?)"

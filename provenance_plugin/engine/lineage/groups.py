@@ -8,7 +8,8 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from ..core.geometry import shares_of
+from ..core.geometry import project
+from ..core.overlaps import UNIT_CORNERS
 from ..core.records import (
     JOINS_A_FAMILY,
     JOINS_A_TREE,
@@ -37,7 +38,7 @@ _FOR_IF_PROVEN = 2 * MOST_FOR
 _SHARE_IF_UNCLEAR = 0.3
 # Shots from one spot share most of their frames. A crop with no surer relative is more likely a worn copy.
 _FOR_IF_REFRAMED = 3.0
-_ONE_FRAMING = 0.9  # of each frame
+_ONE_FRAMING = 0.08  # of the frame's side, that a corner may move by
 # Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
 _DECIDED = 1e12
@@ -104,7 +105,8 @@ def group_into_trees(
 
 
 def _is_reframed(verdict: Verdict) -> bool:
-    return min(shares_of(np.reshape(verdict.alignment, (3, 3)))) < _ONE_FRAMING
+    moved = project(np.reshape(verdict.alignment, (3, 3)), UNIT_CORNERS)
+    return bool(np.abs(moved - UNIT_CORNERS).max() > _ONE_FRAMING)
 
 
 def _split(tree: Group, links: Sequence[Link]) -> list[Group]:

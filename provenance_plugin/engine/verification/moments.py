@@ -27,6 +27,7 @@ Compare = Callable[[Candidates, PictureCache], Verdicts]
 
 _REACH = 1.0  # seconds on either side of a keyframe, which covers the gap to the next
 _ALIKE = 0.65  # descriptors of one shot, where fast motion leaves nothing to register
+_THE_VERY_FRAME = 0.995  # A keyframe that shares only a figure with the still can pass for a copy, with less.
 _KEYFRAMES_TRIED = 2  # for each still and video
 _LEAST_CORRELATION = 0.7  # of thumbnails, for a frame that is worth a verdict
 
@@ -57,7 +58,7 @@ def at_the_right_moment(
 def _doubtful_by_video(
     candidates: Candidates, verdicts: Verdicts, files: PictureCache
 ) -> dict[Digest, list[tuple[Picture, Picture]]]:
-    """Stills with their likeliest keyframes, of those videos in which they have no match."""
+    """Stills with their likeliest keyframes, of those videos in which they have no sure match."""
     hopeful = [
         pair
         for pair, verdict in verdicts.items()
@@ -69,7 +70,7 @@ def _doubtful_by_video(
     for pair in files.among(sorted(hopeful, key=lambda pair: -candidates[pair].similarity)):
         still, frame = sorted((files[end].picture for end in pair), key=lambda picture: picture.is_part)
         if not still.is_part and frame.file.encoding.format in VIDEO_DEMUXERS and files[frame.digest].open:
-            if (verdict := verdicts[pair]) and verdict.derivative >= JOINS_A_TREE:
+            if (verdict := verdicts[pair]) and verdict.derivative >= _THE_VERY_FRAME:
                 settled.add((still.digest, frame.file.digest))
             elif not frame.locator.region:
                 meetings[still.digest, frame.file.digest].append((still, frame))
