@@ -12,7 +12,7 @@ test: .venv
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 	$(BIN)/pytest --ds tests.hosts.settings --no-migrations -o addopts= tests/hosts
 
 # uv installs torch several times quicker than pip.

@@ -13,6 +13,7 @@ from hypothesis import settings as hypothesis_settings
 from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import Weights
 from provenance_plugin.engine.result import as_json
+from provenance_plugin.engine.runtime.device import use_one_thread_per_call
 from provenance_plugin.engine.stages import Engine
 from provenance_plugin.models import Asset
 from provenance_plugin.worker.loop import Worker
@@ -24,6 +25,7 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
 )
 hypothesis_settings.load_profile("seeded")
+use_one_thread_per_call()  # Threads that wait for each other crawl when another test has the other core.
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from safetensors.torch import save
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -47,7 +48,10 @@ class Run:
         missing = {path: span for path, span in shards.items() if not path.exists()}
         # A fork would inherit torch's threads. Starting a process takes longer than one shard does.
         spawning = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(core_count(), spawning, use_one_thread_per_call) as pool:
+        with (
+            ProcessPoolExecutor(core_count(), spawning, use_one_thread_per_call) as pool,
+            threadpool_limits(1),
+        ):
             write = partial(_write_shard, make, [self.seed, *name.encode()])
             written = (pool.map if len(missing) > 1 else map)(write, missing, missing.values())
             list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))

@@ -38,7 +38,7 @@ _FOR_IF_PROVEN = 2 * MOST_FOR
 _SHARE_IF_UNCLEAR = 0.3
 # Shots from one spot share most of their frames. A crop with no surer relative is more likely a worn copy.
 _FOR_IF_REFRAMED = 3.0
-_ONE_FRAMING = 0.08  # of the frame's side, that a corner may move by
+_ONE_FRAMING = 0.05  # of the frame's side, that a corner may move by
 # Each of the following outweighs any number of the weights above it.
 _DONOR = -1e6
 _DECIDED = 1e12
