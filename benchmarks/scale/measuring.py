@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import time
+import zlib
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
@@ -39,7 +40,7 @@ from . import filler
 
 _PAIRS = 1000
 _FAMILIES = 4
-_EXAMINED = 16  # candidates that the verifier always looks at
+_EXAMINED = 3  # neighbours that a shortlist tries
 _LARGEST_RESCAN = 100_000
 
 
@@ -242,7 +243,7 @@ class Bench:
         features = [extract_features(picture.preview, Detail.COARSE) for picture in self.others[:200]]
         say(
             "bytes for each picture's local features",
-            f"{np.mean(list(map(len, features))):.0f}",
+            f"{np.mean([len(zlib.compress(packed, 1)) for packed in features]):.0f}",
         )
         say("bytes for each preview", f"{np.mean([len(picture.preview) for picture in self.others]):.0f}")
 

@@ -1,4 +1,4 @@
-"""Packs all that registration needs of one picture into about 36 kB.
+"""Packs all that registration needs of one picture into about 34 kB.
 
 Libraries store these. Change `FEATURES_VERSION` with the layout, and they are made again as they are needed.
 """
@@ -29,7 +29,7 @@ _LAYOUT = np.dtype(
         ("one_band", "?"),
     ]
 )
-_THEN_EACH_KEYPOINT = np.dtype([("place", "<c8"), ("frame", "<c8"), ("patch", "i1", PATCH_WIDTH)])
+_THEN_EACH_KEYPOINT = np.dtype([("place_and_frame", "<f2", 4), ("patch", "i1", PATCH_WIDTH)])
 
 
 class FeatureExtractor(Protocol):
@@ -64,9 +64,8 @@ def extract_features(preview: bytes, detail: Detail) -> bytes:
         thumbnail.tones,
         thumbnail.one_band,
     )
-    each = np.rec.fromarrays(
-        [points.places, points.frames, (127 * points.patches.T).round()], _THEN_EACH_KEYPOINT
-    )
+    poses = np.stack([points.places, points.frames], 1).view(float)
+    each = np.rec.fromarrays([poses, (127 * points.patches.T).round()], _THEN_EACH_KEYPOINT)
     return np.array(whole, _LAYOUT).tobytes() + each.tobytes()
 
 
@@ -79,7 +78,8 @@ def unpack(packed: bytes) -> tuple[LocalFeatures, Thumbnail]:
     whole = np.frombuffer(packed, _LAYOUT, count=1)[0]
     each = np.frombuffer(packed, _THEN_EACH_KEYPOINT, offset=_LAYOUT.itemsize)
     patches = of_unit_length(each["patch"].T.astype(np.float32, order="C"))
-    points = Keypoints(tuple(whole["size"].tolist()), each["place"], each["frame"], patches)
+    places, frames = each["place_and_frame"].astype(np.float32).view(np.complex64).T
+    points = Keypoints(tuple(whole["size"].tolist()), places, frames, patches)
     outline = Outline(*(whole[name].astype(np.float32) for name in ("shapes", "frame", "edges")))
     thumbnail = Thumbnail(whole["grey"], whole["tones"].astype(np.float32), bool(whole["one_band"]))
     return LocalFeatures(points, outline), thumbnail

@@ -11,7 +11,8 @@ from ..core.records import Digest, file_key
 _BACKGROUND_RANK, _STANDS_OUT = 24, 0.15
 # Where all are alike, the nearest is still tried, and so are the others if the picture has relatives.
 _ALIKE = 0.55
-_PATIENCE, _PATIENCE_WITH_RELATIVES = 3, 8  # neighbours that may turn out unrelated before we stop
+_ONE_LAYOUT = 0.75  # Other fillings of a form can be nearer than its copy is.
+_PATIENCE, _LONG_PATIENCE = 3, 10  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
 # Among so many versions, a file's nearest are mostly its siblings. A few matches put it in its tree, and
 # the follow-up then finds its parent.
@@ -34,6 +35,8 @@ class Shortlist:
         )
         self._waiting = deque((-negated, other) for negated, other in ranked if other not in first)
         self._nearest = ranked[0][1] if ranked else None
+        if self._nearest in first:
+            self._first[self._nearest] = first[self._nearest]._replace(is_nearest=True)
         # A video's frames count once.
         by_file = sorted({file_key(other): -negated for negated, other in reversed(ranked)}.values())
         self._background = by_file[-_BACKGROUND_RANK] if len(by_file) >= _BACKGROUND_RANK else 0
@@ -42,17 +45,11 @@ class Shortlist:
         self._ceiling = 2.0
 
     def next_pairs(self) -> Candidates:
-        pairs = {
-            pair_of(self._digest, other): found._replace(
-                is_nearest=found.is_nearest or other == self._nearest
-            )
-            for other, found in self._first.items()
-        }
+        pairs = {pair_of(self._digest, other): candidate for other, candidate in self._first.items()}
         self._first.clear()
-        patience = (_PATIENCE_WITH_RELATIVES if self._matches else _PATIENCE) - self._misses
         wanted = self._enough - self._matches
-        while self._waiting and len(pairs) < (min(wanted, patience) if wanted > 0 else patience):
-            if not self._is_promising(*self._waiting[0]):
+        while self._waiting and not 0 < wanted <= len(pairs):
+            if self._misses + len(pairs) >= self._patience_for(*self._waiting[0]):
                 break
             similarity, other = self._waiting.popleft()
             if similarity > self._ceiling:
@@ -63,9 +60,12 @@ class Shortlist:
             pairs[pair_of(self._digest, other)] = Candidate(similarity, is_nearest=other == self._nearest)
         return pairs
 
-    def _is_promising(self, similarity: float, other: Digest) -> bool:
-        is_alike = similarity > _ALIKE and (other == self._nearest or self._matches > 0)
-        return is_alike or similarity > self._background + _STANDS_OUT
+    def _patience_for(self, similarity: float, other: Digest) -> int:
+        stands_out = similarity > self._background + _STANDS_OUT
+        has_a_claim = self._matches or other == self._nearest
+        if similarity > _ONE_LAYOUT or (has_a_claim and (stands_out or similarity > _ALIKE)):
+            return _LONG_PATIENCE
+        return _PATIENCE * stands_out
 
     def record(self, related: bool) -> None:
         self._matches += related

@@ -16,8 +16,8 @@ from .same_view import SameViews
 from .visual_words import Vocabulary
 
 _PROBES = 3  # A keypoint is stored in its nearest word, and looked for in this many.
-_MOST_VOTED = 6
-_VOTES_OF_A_COPY = 400  # With more such neighbours than `_MOST_VOTED`, descriptors sample the family better.
+_MOST_VOTED, _VOTED_IN_A_CROWD = 6, 2
+_VOTES_OF_A_COPY = 400  # More such neighbours than `_MOST_VOTED` are a crowd of versions.
 
 
 class DescriptorsAndKeypoints:
@@ -79,4 +79,4 @@ def _features_of(
 def _most_voted(digest: Digest, votes: Mapping[Digest, int]) -> list[Digest]:
     ranked = sorted((-count, other) for other, count in votes.items() if file_key(other) != file_key(digest))
     is_in_a_crowd = len(ranked) > _MOST_VOTED and -ranked[_MOST_VOTED][0] >= _VOTES_OF_A_COPY
-    return [] if is_in_a_crowd else [other for _, other in ranked[:_MOST_VOTED]]
+    return [other for _, other in ranked[: _VOTED_IN_A_CROWD if is_in_a_crowd else _MOST_VOTED]]
