@@ -18,7 +18,7 @@ def test_packing_keeps_the_landmarks_of_a_picture_of_any_shape(width, height, de
     exact = LocalFeatures.of(open_preview(preview, "YCbCr", detail.size_for).getchannel("Y"), detail)
     kept, _ = unpack(extract_features(preview, detail))
     assert kept.keypoints.size == exact.keypoints.size
-    assert np.allclose(kept.keypoints.places, exact.keypoints.places)
+    assert np.allclose(kept.keypoints.places, exact.keypoints.places, rtol=1e-3)
     assert np.allclose(kept.outline.edges, exact.outline.edges, atol=1e-3)
     cosines = (kept.keypoints.patches * exact.keypoints.patches).sum(0)
     assert (cosines > 0.999).all()

@@ -26,7 +26,7 @@ _RECENT_FEATURES = 2048  # about 80 MB
 # A small crop resembles its original, but shares few of its coarse keypoints. In a large library
 # every candidate resembles a picture that much, so only the nearest gets fine ones.
 _SMALL_CROP = 0.5  # of the area
-_LIKELY_SIMILARITY = 0.5
+_LIKELY_SIMILARITY = 0.55
 _TELLING_INLIERS = 8
 
 
@@ -75,7 +75,7 @@ class KeypointRegistrar:
     def _features(
         self, digests: Collection[Digest], files: PictureCache, extractor: FeatureExtractor, detail: Detail
     ) -> dict[Digest, bytes]:
-        """The library stores the coarse ones, as each picture is a candidate for some sixteen others."""
+        """The library stores the coarse ones, as any picture can be a candidate for later ones."""
         found = {
             digest: self._recent[digest, detail] for digest in digests if (digest, detail) in self._recent
         }

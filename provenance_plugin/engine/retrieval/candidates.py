@@ -62,8 +62,9 @@ class Shortlist:
 
     def _patience_for(self, similarity: float, other: Digest) -> int:
         stands_out = similarity > self._background + _STANDS_OUT
-        has_a_claim = self._matches or other == self._nearest
-        if similarity > _ONE_LAYOUT or (has_a_claim and (stands_out or similarity > _ALIKE)):
+        is_nearest = other == self._nearest
+        least = _ALIKE if self._matches or is_nearest else _ONE_LAYOUT
+        if similarity > least or (is_nearest and stands_out):
             return _LONG_PATIENCE
         return _PATIENCE * stands_out
 
