@@ -139,7 +139,7 @@ class Engine:
             for shortlist, pairs in asked:
                 for pair in pairs:
                     verdict = new.get(pair) or stored.get(pair)
-                    shortlist.record(related=verdict is not None and verdict.related)
+                    shortlist.record(pair, related=verdict is not None and verdict.related)
         return list(new.values())
 
     def search(
@@ -173,7 +173,7 @@ class Engine:
                     for tree, verdict in related.items():
                         best[tree] = max(best.get(tree, verdict), verdict, key=lambda v: v.derivative)
                     for pair in pairs:
-                        shortlist.record(related=tree_in(pair) in related)
+                        shortlist.record(pair, related=tree_in(pair) in related)
         finally:
             self.forget(digest)
         return [

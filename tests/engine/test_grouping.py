@@ -43,8 +43,8 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
     shortlist, examined = Shortlist("a", neighbours, {}), []
     while pairs := shortlist.next_pairs():
         examined += pairs
-        for _ in pairs:
-            shortlist.record(related=True)
+        for pair in pairs:
+            shortlist.record(pair, related=True)
     assert ("a", "crop") in examined
     assert len(examined) < 40
 
@@ -55,12 +55,22 @@ def test_among_look_alikes_only_the_nearest_and_those_that_stand_out_are_tried()
         shortlist, examined = Shortlist("a", crowd | others, {}), []
         while pairs := shortlist.next_pairs():
             examined += [other for _, other in pairs]
-            for _ in pairs:
-                shortlist.record(related=False)
+            for pair in pairs:
+                shortlist.record(pair, related=False)
         return examined
 
     assert tried({}) == ["face0"]
     assert tried({"copy": 0.9, "crop": 0.8, "double": 0.65}) == ["copy", "crop"]
+
+
+def test_a_family_among_look_alikes_is_compared_in_full():
+    family = {f"copy{number}": 0.95 - number / 1000 for number in range(12)}
+    shortlist, matched = Shortlist("a", family | {f"face{number}": 0.8 for number in range(100)}, {}), set()
+    while pairs := shortlist.next_pairs():
+        for pair in pairs:
+            shortlist.record(pair, related=pair[1] in family)
+            matched |= family.keys() & set(pair)
+    assert matched == family.keys()
 
 
 def test_only_the_closest_neighbour_is_worth_more_effort():

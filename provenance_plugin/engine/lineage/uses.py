@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from networkx.utils import UnionFind
 
-from ..core.geometry import area, inverse, scaling, shifting
+from ..core.geometry import area, common_area, inverse, scaling, shifting
 from ..core.library import Pair, pair_of
 from ..core.overlaps import overlap
 from ..core.records import JOINS_A_TREE, Component, Digest, Picture, Verdict
@@ -17,6 +18,7 @@ _FILLS_MOST = 0.4
 _FILLS_ALL = 0.85
 _SHOWN = 0.5  # of a picture, in a region that is that picture and not a piece of it
 _SPANS_THE_STRIP = 0.8
+_INSIDE = 0.8  # of a region
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,13 @@ def findings_from_parts(pictures: Mapping[Digest, Picture], verdicts: Sequence[V
         by_file[picture.file.digest].append(picture)
     between_parts: dict[Pair, list[Verdict]] = defaultdict(list)
     sightings: dict[tuple[Digest, Digest], list[_Sighting]] = defaultdict(list)
-    whole_copies = set()
+    # In a large tree, two versions may never have been compared, so a chain of copies counts as well.
+    versions = UnionFind()
     for verdict in sorted(verdicts, key=lambda verdict: (verdict.a, verdict.b)):
         one, other = sorted((pictures[verdict.a], pictures[verdict.b]), key=lambda picture: picture.is_part)
         if not other.is_part:
-            whole_copies |= {(verdict.a, verdict.b)} if verdict.derivative > 0.5 else set()
+            if verdict.derivative > 0.5:
+                versions.union(verdict.a, verdict.b)
         elif one.is_part:
             between_parts[pair_of(one.file.digest, other.file.digest)].append(verdict)
         elif verdict.derivative >= JOINS_A_TREE:
@@ -80,12 +84,10 @@ def findings_from_parts(pictures: Mapping[Digest, Picture], verdicts: Sequence[V
     shown: dict[Digest, list[_Sighting]] = defaultdict(list)
     for (host, donor), found in sightings.items():
         shares_a_region = _matched_by_region(between_parts.get(found[0].files, ()), pictures, donor)
-        is_version = found[0].files in whole_copies and _is_the_sheet_or_a_crop(found)
+        is_version = versions[host] == versions[donor] and _is_the_sheet_or_a_crop(found)
         if found[0].files not in copies and not is_version:
             shown[host] += [one for one in found if not _is_shared_only(one, shares_a_region)]
-    uses = {
-        host: list(_uses(_parts_only(found, whole_copies), by_file[host])) for host, found in shown.items()
-    }
+    uses = {host: list(_uses(_parts_only(found, versions), by_file[host])) for host, found in shown.items()}
     return PartFindings(uses, list(copies.values()))
 
 
@@ -134,20 +136,24 @@ def _is_the_sheet_or_a_crop(sightings: Sequence[_Sighting]) -> bool:
     return _share_of_host(sightings[0]) >= _FILLS_ALL or all(one.shown < _SHOWN for one in sightings)
 
 
-def _parts_only(sightings: Sequence[_Sighting], whole_copies: set[Pair]) -> list[_Sighting]:
+def _parts_only(sightings: Sequence[_Sighting], versions: UnionFind) -> list[_Sighting]:
     """A picture that fills most of a still is an earlier version of it, unless others lie beside it."""
 
     def is_version(one: _Sighting) -> bool:
-        return one.files in whole_copies and _share_of_host(one) >= _FILLS_MOST
+        is_copy = versions[one.donor.digest] == versions[one.part.file.digest]
+        return is_copy and _share_of_host(one) >= _FILLS_MOST
 
-    versions = {one.donor.digest for one in sightings if is_version(one)}
-    # A small crop of a version lies in it, and not beside it.
-    others = [
-        one
-        for one in sightings
-        if not is_version(one)
-        and not any(pair_of(one.donor.digest, other) in whole_copies for other in versions)
-    ]
+    earlier = [one for one in sightings if is_version(one)]
+
+    def lies_in_a_version(one: _Sighting) -> bool:
+        """As a small crop of it does. A page links all of its pictures, so the place must agree too."""
+        return any(
+            versions[one.donor.digest] == versions[other.donor.digest]
+            and common_area(one.region, overlap(other.to_donor)) > _INSIDE * area(one.region)
+            for other in earlier
+        )
+
+    others = [one for one in sightings if not is_version(one) and not lies_in_a_version(one)]
     return list(sightings) if any(one.shown >= _SHOWN for one in others) else others
 
 

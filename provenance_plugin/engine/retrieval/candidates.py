@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 
-from ..core.library import Candidate, Candidates, pair_of
+from ..core.library import Candidate, Candidates, Pair, pair_of
 from ..core.records import Digest, file_key
 
 # Portraits resemble each other more than landscapes do, so no one similarity marks a copy. A copy stands out
@@ -38,9 +38,13 @@ class Shortlist:
         if self._nearest in first:
             self._first[self._nearest] = first[self._nearest]._replace(is_nearest=True)
         # A video's frames count once.
-        by_file = sorted({file_key(other): -negated for negated, other in reversed(ranked)}.values())
-        self._background = by_file[-_BACKGROUND_RANK] if len(by_file) >= _BACKGROUND_RANK else 0
-        self._enough = _ENOUGH_IN_A_CROWD if self._background > _IN_A_CROWD else ENOUGH_MATCHES
+        by_file = {file_key(other): (-negated, other) for negated, other in reversed(ranked)}
+        beyond = sorted(by_file.values(), reverse=True)[_BACKGROUND_RANK - 1 :]
+        self._background = beyond[0][0] if beyond else 0
+        # If that neighbour matches too, the crowd is of versions, and not of look-alikes.
+        self._probe = pair_of(digest, beyond[0][1]) if self._background > _IN_A_CROWD else None
+        self._enough = _ENOUGH_IN_A_CROWD if self._probe else ENOUGH_MATCHES
+        self._has_probed = False
         self._matches = self._misses = 0
         self._ceiling = 2.0
 
@@ -48,13 +52,16 @@ class Shortlist:
         pairs = {pair_of(self._digest, other): candidate for other, candidate in self._first.items()}
         self._first.clear()
         wanted = self._enough - self._matches
+        if self._probe and wanted <= 0 and not self._has_probed:
+            self._has_probed = True
+            return {self._probe: Candidate(self._background, is_nearest=False)}
         while self._waiting and not 0 < wanted <= len(pairs):
             if self._misses + len(pairs) >= self._patience_for(*self._waiting[0]):
                 break
             similarity, other = self._waiting.popleft()
             if similarity > self._ceiling:
                 continue
-            if self._matches >= self._enough:
+            if wanted <= 0:
                 # More of the same adds nothing, so sample the rest of a large family by distance.
                 self._ceiling = similarity - _LEAP
             pairs[pair_of(self._digest, other)] = Candidate(similarity, is_nearest=other == self._nearest)
@@ -68,6 +75,8 @@ class Shortlist:
             return _LONG_PATIENCE
         return _PATIENCE * stands_out
 
-    def record(self, related: bool) -> None:
+    def record(self, pair: Pair, related: bool) -> None:
+        if pair == self._probe and not related:
+            self._enough = ENOUGH_MATCHES
         self._matches += related
         self._misses += not related
