@@ -67,6 +67,7 @@ class PairView:
     by_keypoints: Registration  # the one with most inliers, which may hold for only a part
     only_in_part: bool
     bends: tuple[Bend, Bend] | None = None  # if a lens correction lies between the two
+    is_nearest: bool = False  # as its `Candidate` was
 
     @property
     def coarse_agreement(self) -> float:

@@ -43,13 +43,18 @@ class KeypointRegistrar:
         crops = _small_parts(candidates, proposals, files)
         finer = self._propose(crops, files, extractor, Detail.FINE)
         proposals |= {pair: _with_rivals(found, proposals[pair]) for pair, found in finer.items() if found}
-        yield {pair: None for pair, found in proposals.items() if found is None}
-
-        promising = {pair: found for pair, found in proposals.items() if found}
+        # With a distant neighbour that has no votes, a few keypoints that agree do so by chance.
+        promising = {
+            pair: found
+            for pair, found in proposals.items()
+            if found and (candidates[pair].is_nearest or not found.only_in_part)
+        }
+        yield {pair: None for pair in proposals if pair not in promising}
 
         def view_of(pair: Pair) -> PairView | None:
             a, b = (files[end].picture.preview for end in pair)
-            return self._in_subprocess(view_previews, a, b, promising[pair])
+            view = self._in_subprocess(view_previews, a, b, promising[pair])
+            return replace(view, is_nearest=candidates[pair].is_nearest) if view else None
 
         pairs = files.among(promising)
         for start in range(0, len(pairs), _VIEWS_AT_ONCE):

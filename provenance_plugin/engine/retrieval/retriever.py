@@ -15,7 +15,7 @@ from .describer import vector_of
 from .same_view import SameViews
 from .visual_words import Vocabulary
 
-_PROBES = 3  # A keypoint is stored in its nearest word, and looked for in this many.
+_PROBES = 5  # A keypoint is stored in its nearest word, and looked for in this many.
 _MOST_VOTED, _VOTED_IN_A_CROWD = 6, 2
 _VOTES_OF_A_COPY = 400  # More such neighbours than `_MOST_VOTED` are a crowd of versions.
 

@@ -11,7 +11,8 @@ from ..registration.pair_view import PairView
 from ..runtime.subprocesses import Caller
 
 _FEWEST_INLIERS = 4
-_DISMISSED = 0.1
+_DISMISSED, _SURE_SECOND_SHOT = 0.1, 0.995
+_TELLING_INLIERS = 20  # Two sitters in one studio seldom have so many.
 _COPIED_PEAK = 16  # Parts of two strangers' faces peak at up to 14, and most cut-outs at over 40.
 # A pair that ST-CCNN is this sure of, and that agrees this well all over, shares more than a part.
 _SURE_COPY = 0.98
@@ -29,10 +30,14 @@ class RegionCheck:
         agrees_all_over = view.agreement > _PLAIN_COPY or view.coarse_agreement > _WORN_COPY
         is_plain_copy = verdict.derivative >= _SURE_COPY and agrees_all_over
         has_part = a.is_part or b.is_part
+        is_dismissed = verdict.derivative + verdict.same_scene < _DISMISSED
+        is_chance = is_dismissed and not view.is_nearest and view.by_keypoints.inliers < _TELLING_INLIERS
+        if is_chance or verdict.same_scene > _SURE_SECOND_SHOT:
+            return verdict, view
         if is_plain_copy or view.by_keypoints.inliers < _FEWEST_INLIERS or (has_part and not verdict.related):
             return verdict, view
         # With no verdict to take back, only a region that could be a cut-out is worth describing.
-        least_peak = _COPIED_PEAK * (verdict.derivative + verdict.same_scene < _DISMISSED)
+        least_peak = _COPIED_PEAK * is_dismissed
         region = self._in_subprocess(find_shared_region, a.preview, b.preview, view.by_keypoints, least_peak)
         if region is None:
             return verdict, view
