@@ -9,12 +9,11 @@ import numpy as np
 from ..core.geometry import area, project
 from ..core.library import pair_of
 from ..core.overlaps import overlap
-from ..core.records import Component, Digest, Picture, Verdict
+from ..core.records import JOINS_A_TREE, Component, Digest, Picture, Verdict
 from ..media.preview import open_preview
 from ..retrieval.describer import vector_of
 from .composites import agreement_within, copies_of_each
 
-_SURE = 0.85  # A use joins nothing, so it needs a little less than a tree does.
 _ALIKE = 0.6  # Two pictures this similar may be versions that were never compared.
 _OTHER = 0.4  # Detail that correlates less than this is of something else.
 _ONLY_A_PART = 0.85  # of the overlap; a worn copy agrees over more of it
@@ -42,7 +41,7 @@ def uses_of_cut_outs(
     frames = {(own, other): area(overlap(to_other)) for own in copies for other, to_other, _ in copies[own]}
     for verdict in sorted(verdicts, key=lambda verdict: (verdict.a, verdict.b)):
         facts, ends = verdict.facts, (verdict.a, verdict.b)
-        if facts.cut_out >= _SURE:
+        if facts.cut_out >= JOINS_A_TREE:
             # The network goes by seams, which a careful editor hides.
             in_a, in_b = map(was_pasted, ends, facts.shared_regions, strict=True)
             at = int(facts.a_is_donor if in_a == in_b else in_b)

@@ -21,6 +21,7 @@ MAP_CHANNELS = 9
 GEOMETRY_WIDTH = 24
 _CANVAS_SIDE = 320
 AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictures are
+SAME_VIEW = 0.2  # Nine in ten such pairs have edges that correlate better, and hardly any strangers do.
 
 # Without keypoints, a candidate below all three is not worth the network's time.
 HOPEFUL_EDGES = 0.13
@@ -66,6 +67,7 @@ class PairView:
     rigid_share: float  # of the tracked patches, those that the homography follows
     by_keypoints: Registration  # the one with most inliers, which may hold for only a part
     only_in_part: bool
+    edge_correlation: float  # of the two pictures as they are framed
     bends: tuple[Bend, Bend] | None = None  # if a lens correction lies between the two
     is_nearest: bool = False  # as its `Candidate` was
 
@@ -189,6 +191,7 @@ def _view(
         float((errors < 0.4).sum() / max(len(errors), 1)),
         max(proposed.registrations, key=lambda found: found.inliers),
         proposed.only_in_part,
+        proposed.edge_correlation,
     )
 
 

@@ -10,9 +10,9 @@ from cachetools import LRUCache
 from ..core.library import Library
 from ..core.records import Digest, file_key
 from ..registration.features import edges_in
+from ..registration.pair_view import SAME_VIEW
 
 _NEIGHBOURS_TRIED = 48  # Descriptors rank another band of one scene only roughly.
-_SAME_VIEW = 0.2  # Nine in ten infrared pairs correlate better than this, and hardly any strangers do.
 _REMEMBERED = 20_000  # pictures, at 2 kB each
 _STEPS = 800  # of a byte to a unit; the values have a spread of 0.02
 
@@ -42,7 +42,7 @@ class SameViews:
             if known := [other for other in others if other in edges]:
                 ours = edges_in(features[digest])
                 correlations = np.stack([edges[other] for other in known]) @ ours / _STEPS
-                if correlations.max() > _SAME_VIEW:
+                if correlations.max() > SAME_VIEW:
                     found[digest] = known[correlations.argmax()]
         return found
 

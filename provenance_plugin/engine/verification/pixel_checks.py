@@ -15,7 +15,7 @@ from ..evidence.examine import Warp, examine, examine_previews
 from ..evidence.particular import TELLING_PEAK
 from ..networks.checks import capture_check, ink_check
 from ..networks.weights import Weights, load_into
-from ..registration.pair_view import PairView
+from ..registration.pair_view import SAME_VIEW, PairView
 from ..runtime.subprocesses import Caller
 from .full_pictures import FullPictures, can_be_read_in_full
 
@@ -26,6 +26,7 @@ _UNCLEAR = -3.5
 _OTHER_EXPOSURE = 3.0  # what metadata adds if it tells of two exposures
 _SAME_EXPOSURE = -2.0  # and if it tells of one
 _MOST_FOR_A_PEAK = 1.2  # in log-odds; a shared mount peaks too
+_PEAK_IN_OTHER_FRAMES = 12.0  # Registration chose this alignment among many, so chance peaks higher.
 _TELLING_INLIERS = 25  # So many keypoints show one scene, also where a wide baseline blunts the peak.
 # Among all the ways to lay a part of one face on another, some way always peaks.
 _CHANCE_INLIERS, _ONE_FRAMING, _FOR_A_FREE_CHOICE = 12, 0.5, -3.0
@@ -102,7 +103,8 @@ def _shifted(probability: float, log_odds: float) -> float:
 
 
 def _by_peak(verdict: Verdict, view: PairView, peak: float) -> Verdict:
-    weight = min(2 * (peak - TELLING_PEAK), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
+    needed = TELLING_PEAK if view.edge_correlation > SAME_VIEW else _PEAK_IN_OTHER_FRAMES
+    weight = min(2 * (peak - needed), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
     if view.registration.inliers < _CHANCE_INLIERS and min(shares_of(view.alignment)) < _ONE_FRAMING:
         weight = min(weight, _FOR_A_FREE_CHOICE)
     related = verdict.derivative + verdict.same_scene
