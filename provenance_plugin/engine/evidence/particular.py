@@ -14,8 +14,8 @@ from ..core.geometry import in_pixels, scaling, shifting, warp
 from ..media.decode import fit_within
 from ..registration.outline import edge_directions
 
-# On the training photographs, strangers' faces peak at up to 7, and two shots or bands of a scene from 7 up.
-TELLING_PEAK = 8.5
+# Strangers' faces peak at up to 9 in one framing. Two shots or bands of a scene peak from 7, and most over 10.
+TELLING_PEAK = 9.5
 _CANVAS_SIDE = 128
 _LAYOUT_BLUR = 2.0  # pixels; what is coarser than this is layout
 _PEAK, _SKIRT, _REACH = 2, 4, 20  # pixels of shift: the peak, its slopes, and the sidelobes

@@ -15,6 +15,7 @@ from ..retrieval.describer import vector_of
 from .composites import agreement_within, copies_of_each
 
 _ALIKE = 0.6  # Two pictures this similar may be versions that were never compared.
+_IF_PASTED = 8  # times the odds, where just one of the two is known to have had that part added
 _OTHER = 0.4  # Detail that correlates less than this is of something else.
 _ONLY_A_PART = 0.85  # of the overlap; a worn copy agrees over more of it
 _INSIDE = 0.9  # of the area of the host's box
@@ -41,12 +42,14 @@ def uses_of_cut_outs(
     frames = {(own, other): area(overlap(to_other)) for own in copies for other, to_other, _ in copies[own]}
     for verdict in sorted(verdicts, key=lambda verdict: (verdict.a, verdict.b)):
         facts, ends = verdict.facts, (verdict.a, verdict.b)
-        if facts.cut_out >= JOINS_A_TREE:
+        if facts.cut_out:
             # The network goes by seams, which a careful editor hides.
             in_a, in_b = map(was_pasted, ends, facts.shared_regions, strict=True)
             at = int(facts.a_is_donor if in_a == in_b else in_b)
-            if ends[1 - at] not in laid_out:
-                uses[ends[at]].append(Component(ends[1 - at], facts.shared_regions[at], facts.cut_out))
+            weight = facts.cut_out * (1 if in_a == in_b else _IF_PASTED)
+            score = weight / (weight + 1 - facts.cut_out)
+            if score >= JOINS_A_TREE and ends[1 - at] not in laid_out:
+                uses[ends[at]].append(Component(ends[1 - at], facts.shared_regions[at], score))
         elif verdict.derivative > 0.5:
             for at, box in enumerate(facts.shared_regions):
                 partial_copies[ends[at]].append(Component(ends[1 - at], box, verdict.derivative))

@@ -104,7 +104,7 @@ def _shifted(probability: float, log_odds: float) -> float:
 
 def _by_peak(verdict: Verdict, view: PairView, peak: float) -> Verdict:
     needed = TELLING_PEAK if view.edge_correlation > SAME_VIEW else _PEAK_IN_OTHER_FRAMES
-    weight = min(2 * (peak - needed), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
+    weight = min(4 * (peak - needed), _MOST_FOR_A_PEAK * (view.agreement < _ONE_BAND))
     if view.registration.inliers < _CHANCE_INLIERS and min(shares_of(view.alignment)) < _ONE_FRAMING:
         weight = min(weight, _FOR_A_FREE_CHOICE)
     related = verdict.derivative + verdict.same_scene
