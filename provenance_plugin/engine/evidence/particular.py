@@ -14,7 +14,7 @@ from ..core.geometry import in_pixels, scaling, shifting, warp
 from ..media.decode import fit_within
 from ..registration.outline import edge_directions
 
-# Strangers' faces peak at up to 9 in one framing. Two shots or bands of a scene peak from 7, and most over 10.
+# Strangers' faces peak at up to 9 in one framing. Shots or bands of one scene peak from 7, and most over 10.
 TELLING_PEAK = 9.5
 _CANVAS_SIDE = 128
 _LAYOUT_BLUR = 2.0  # pixels; what is coarser than this is layout
