@@ -35,7 +35,7 @@ class Shortlist:
         )
         self._waiting = deque((-negated, other) for negated, other in ranked if other not in first)
         self._nearest = ranked[0][1] if ranked else None
-        if self._nearest in first:
+        if self._nearest and self._nearest in first:
             self._first[self._nearest] = first[self._nearest]._replace(is_nearest=True)
         # A video's frames count once.
         by_file = {file_key(other): (-negated, other) for negated, other in reversed(ranked)}
