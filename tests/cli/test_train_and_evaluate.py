@@ -45,7 +45,7 @@ def test_fine_tuning_gives_a_whole_new_set_of_working_weights(photos, pairs, tmp
                 "--out",
                 str(out),
                 "--effort",
-                "0.003",
+                "0.001",
                 "--fine-tune",
                 "--pairs",
                 pairs,
