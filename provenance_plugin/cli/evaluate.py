@@ -59,6 +59,9 @@ def add_to(commands: Commands) -> None:
             choices=list(map(str, choices)),
             help=f"may be repeated (default: {default})",
         )
+    ablations.add_argument(
+        "--budget", type=positive(int), metavar="PAIRS", help="for each (default: 38,400 times the effort)"
+    )
     add_run_options(ablations, "a temporary folder")
     add_weights_options(ablations)
     ablations.set_defaults(run=run_ablations)
@@ -106,10 +109,11 @@ def run_ablations(options: argparse.Namespace) -> None:
 
     photos, weights = photos_from(options), Weights(options.weights_dir, options.trunk_dir)
     trunks = list(map(TrunkName, options.trunk or [TrunkName.COMPACT]))
+    variants = list(map(Variant, options.variant or Variant))
     with tempfile.TemporaryDirectory() as temporary:
         work = work_folder(options.work_dir or Path(temporary), photos, ())
         run = Run(*photos, weights, work, options.seed, options.effort)
-        _print_table(list(ablation_rows(run, trunks, list(map(Variant, options.variant or Variant)))))
+        _print_table(list(ablation_rows(run, trunks, variants, options.budget)))
 
 
 def _print_table(rows: Sequence[Mapping[str, str | float]]) -> None:

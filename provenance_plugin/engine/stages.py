@@ -38,7 +38,8 @@ from .retrieval.other_files import OtherFiles
 from .runtime.device import CPU, best_device
 from .verification.moments import at_the_right_moment
 
-_FOLLOW_UP_BATCH = 2000  # pairs; about a minute's work, between two rebuilds
+# Pairs between two rebuilds. About one for each file is best, as each rebuild spares many of the rest.
+_FEWEST_FOLLOWED_UP, _MOST_FOLLOWED_UP = 256, 1500
 _REMEMBERED_MISSES = 200_000  # by their hashes, to save memory
 
 
@@ -218,7 +219,8 @@ class Engine:
             for a, b in dict.fromkeys(pairs_called_for(by_digest, placements, met))
             if (a, b) not in met and not (by_digest[a].is_cover or by_digest[b].is_cover)
         )
-        batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), _FOLLOW_UP_BATCH))
+        most = min(max(len(pictures), _FEWEST_FOLLOWED_UP), _MOST_FOLLOWED_UP)
+        batch = dict(islice((item for item in candidates if not self._was_hopeless(*item)), most))
         return list(self.verify(batch, PictureCache(library)).values()) if batch else []
 
     def verify(self, candidates: Candidates, files: PictureCache) -> dict[Pair, Verdict]:

@@ -46,7 +46,7 @@ def fit_verifier(run: Run, trunk: TrunkName, variant: Variant, pairs: PairSet, p
     pretrained = run.weights.trunk(HUB_REPOSITORIES[trunk]) if trunk in HUB_REPOSITORIES else None
     network, device = STCCNN(trunk, variant, pretrained), best_device()
     run.load_start("verifier", network, without_similarity)
-    batch, learning_rate = (64, 2e-4) if pretrained else (96, 3e-3)
+    batch, learning_rate = (16, 1e-4) if pretrained else (96, 3e-3)
 
     def loss(rng: Generator) -> Tensor:
         chosen = torch.from_numpy(rng.integers(len(pairs), size=batch)).to(device)

@@ -14,7 +14,6 @@ from ..retrieval.candidates import ENOUGH_MATCHES
 from .edit_distance import Sketches
 
 RIVALS = 8  # for each file's parent
-_HOPELESS = 0.6  # edits more than the present parent seems to need
 _WEIGHT_OF_CHILDREN = 0.3  # Files that have children tend to have more.
 _CHILDREN_AT_ONCE = 256
 
@@ -61,7 +60,7 @@ def _likeliest_parents(
         rows = sketches.edits_to(slice(start, start + _CHILDREN_AT_ONCE))
         for child, edits in zip(tree[start:], rows, strict=False):
             parent = placements[child].parent
-            is_possible = edits < (edits[number[parent]] + _HOPELESS if parent in number else np.inf)
+            is_possible = edits <= (edits[number[parent]] if parent in number else np.inf)
             is_possible[[number[own] for own in (child, *children.get(child, ())) if own in number]] = False
             ranked = np.argsort(edits - head_start, kind="stable")
             for rank, other in enumerate(ranked[is_possible[ranked] | (ranked == 0)][:RIVALS]):

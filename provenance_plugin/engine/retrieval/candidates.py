@@ -78,5 +78,7 @@ class Shortlist:
     def record(self, pair: Pair, related: bool) -> None:
         if pair == self._probe and not related:
             self._enough = ENOUGH_MATCHES
+        elif pair == self._probe:
+            self._ceiling = self._background - _LEAP
         self._matches += related
         self._misses += not related

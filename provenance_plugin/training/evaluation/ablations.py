@@ -23,7 +23,7 @@ _NEAR_DUPLICATES = {
 
 
 def ablation_rows(
-    run: Run, trunks: Sequence[TrunkName], variants: Sequence[Variant]
+    run: Run, trunks: Sequence[TrunkName], variants: Sequence[Variant], budget: int | None
 ) -> Iterator[dict[str, str | float]]:
     """The first row is of the verifier in `run.weights`, however long that was trained."""
     held_out, examples = held_out_examples(run), training_examples(run, scenes=SCENES)
@@ -34,7 +34,7 @@ def ablation_rows(
         training, testing = instructive(examples, trunk), PairSet(held_out, trunk)
         for variant in variants:
             if variant != Variant.GEOMETRY_ONLY or trunk == TrunkName.COMPACT:
-                network = fit_verifier(run, trunk, variant, training, run.scaled(PAIRS_SEEN))
+                network = fit_verifier(run, trunk, variant, training, budget or run.scaled(PAIRS_SEEN))
                 yield {"trunk": trunk, "variant": variant, **_areas_under_roc(network, held_out, testing)}
 
 
