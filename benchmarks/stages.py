@@ -13,6 +13,7 @@ _PARTS = {
     "extract_features": "match/keypoints",
     "_register_pairs": "match/registration",
     "view_previews": "match/pair view",
+    "find_shared_region": "match/regions",
 }
 spent: Counter[str] = Counter()
 
@@ -35,9 +36,11 @@ def clock(owner: Any, name: str, stage_of: Callable[..., str | None]) -> None:
 def main() -> None:
     start = time.perf_counter()
     from provenance_plugin.engine import folder, stages
+    from provenance_plugin.engine.networks.stccnn import STCCNN
     from provenance_plugin.engine.networks.weights import Weights
-    from provenance_plugin.engine.runtime import subprocesses
-    from provenance_plugin.engine.verification import pixel_checks, verifier
+    from provenance_plugin.engine.retrieval import keypoint_index, visual_words
+    from provenance_plugin.engine.runtime import device, subprocesses
+    from provenance_plugin.engine.verification import pixel_checks
 
     clock(folder.FolderLibrary, "read", lambda *_: "describe")
     clock(folder.FolderLibrary, "match", lambda *_: "match")
@@ -45,7 +48,9 @@ def main() -> None:
     clock(stages.Engine, "rebuild", lambda *_: "rebuild")
     # These run in threads, one to a core.
     clock(subprocesses.Subprocesses, "call", lambda _, work, *__: _PARTS.get(work.__name__))
-    clock(verifier, "infer", lambda *_: "match/ST-CCNN")
+    clock(device, "infer", lambda network, *_: "match/ST-CCNN" if isinstance(network, STCCNN) else None)
+    clock(keypoint_index.KeypointIndex, "votes", lambda *_: "match/votes")
+    clock(visual_words.Vocabulary, "postings", lambda *_: "match/votes")
     clock(pixel_checks.PixelChecks, "apply", lambda *_: "match/evidence")
     engine = stages.Engine(Weights())
     engine.warm_up()
