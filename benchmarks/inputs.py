@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageOps
@@ -80,13 +81,18 @@ def _mosaic(photos: Sequence[Path], cells: int, rng: Generator) -> Image.Image:
 
 
 def camera(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
-    """Distinct 12-megapixel mosaics, at a camera's file size."""
-    return (save_jpeg(_mosaic(photos, 8, rng), rng, 92) for _ in range(count))
+    """Photographs enlarged to 12 megapixels, with enough grain for a camera's file size."""
+    grain = rng.normal(0, 3.5, (3000, 4000, 1)).repeat(3, 2).round().astype(np.int16)
+    for path in photos[:count]:
+        small = np.asarray(ImageOps.fit(load_photo(path), _CELL))
+        large = cv2.resize(small, (4000, 3000), interpolation=cv2.INTER_CUBIC)
+        noisy = cv2.add(large, np.roll(grain, int(rng.integers(3000)), 0), dtype=cv2.CV_8U)
+        yield encode(Image.fromarray(noisy), "JPEG", quality=92)
 
 
 def camera_families(photos: Sequence[Path], count: int, rng: Generator) -> Iterator[bytes]:
-    """Fifteen files for each mosaic: itself, nine edits, and five more of nearly 12 megapixels."""
-    for master in camera(photos, count // 15, rng):
+    """Fifteen files for each 12-megapixel mosaic: itself, nine edits, and five more of nearly its size."""
+    for master in [save_jpeg(_mosaic(photos, 8, rng), rng, 92) for _ in range(count // 15)]:
         files = [master]
         for _ in range(9):
             parent = reopen(files[rng.integers(len(files))])
