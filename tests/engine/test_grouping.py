@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provenance_plugin.engine.core.records import Verdict
+from provenance_plugin.engine.core.records import PairFacts, Verdict
 from provenance_plugin.engine.lineage.groups import group_into_families, group_into_trees
 from provenance_plugin.engine.retrieval.candidates import Shortlist
 
@@ -24,6 +24,19 @@ def test_two_shots_are_one_family_of_two_trees_despite_one_wrong_verdict():
     trees = group_into_trees("abcxyz", verdicts)
     assert trees == [tuple("abc"), tuple("xyz")]
     assert group_into_families(trees, verdicts) == [tuple("abcxyz")]
+
+
+def test_a_lone_crop_that_may_be_a_second_shot_joins_only_if_it_is_likely_a_copy():
+    def are_one_tree(chance, alignment):
+        verdict = Verdict(
+            "a", "b", chance, 1 - chance, alignment=alignment, facts=PairFacts(capture_unclear=True)
+        )
+        return group_into_trees("ab", [verdict]) == [("a", "b")]
+
+    cropped, whole = (2, 0, -0.5, 0, 2, -0.5, 0, 0, 1), (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    assert are_one_tree(0.85, cropped)
+    assert not are_one_tree(0.85, whole)
+    assert not are_one_tree(0.7, cropped)
 
 
 @given(
