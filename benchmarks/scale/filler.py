@@ -47,6 +47,8 @@ def _fill(model: type[Model], ids: range, every: int = 1, **columns: str) -> Non
             f"FROM generate_series({ids.start}, {ids.stop - 1}) n WHERE n %% {every} = 0",
             [field.get_db_prep_save(field.pre_save(blank, add=True), connection) for field in rest],
         )
+        # Otherwise foreign keys are checked by a plan that was made for a tiny table, and scans it whole.
+        cursor.execute(f"ANALYZE {model._meta.db_table}")
 
 
 def _fill_tables(ids: range, version: str) -> None:
