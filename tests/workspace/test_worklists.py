@@ -79,6 +79,12 @@ def test_pages_rest_and_csv_give_the_same_answers(library, admin_client, drain, 
     # The database's counts, which serve a large library, agree. So does a rebuild from nothing.
     assert total_of(Listing("retire", AssetVisibility(None)), limit=1) == Total(3, total)
     assert make_up(AssetVisibility(None), limit=1) == (overview["standings"], True)
+    with monkeypatch.context() as patch:
+        patch.setattr("provenance_plugin.services.worklists.totals._DATABASE_RATE", 2)
+        first_two = total_of(Listing("retire", AssetVisibility(None)), limit=1)
+        assert (first_two.files, first_two.is_complete) == (2, False)
+        standings, is_complete = make_up(AssetVisibility(None), limit=1)
+        assert (sum(standings.values()), is_complete) == (2, False)
     before = stored()
     WorklistEntry.objects.all().delete()
     Content.objects.place_again(urgent=False)

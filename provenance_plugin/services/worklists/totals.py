@@ -1,7 +1,7 @@
 """Counts only what a viewer may see.
 
 The host's rule can be any Python code, so rows are counted one by one, up to a limit, and a longer list is
-"at least" that long. The database counts it only for a superuser from whom a sample hid nothing.
+"at least" that long. The database counts further, but only for a superuser from whom a sample hid nothing.
 """
 
 from collections import Counter
@@ -18,6 +18,7 @@ from .listing import Listing
 
 QUICK, THOROUGH = 100, 20_000  # rows to count: for every page, and when a person asks for more
 _SAMPLE = 40
+_DATABASE_RATE = 1000  # rows that it counts in the time that the host's rule takes for one
 _AT_ONCE = 500
 
 
@@ -31,7 +32,9 @@ class Total:
 def total_of(listing: Listing, limit: int = QUICK) -> Total:
     entries = list(listing.entries()[: limit + 1])
     if len(entries) > limit and _sees_all(listing.visibility, [entry.asset_id for entry in entries]):
-        return Total(**listing.entries().aggregate(files=Count("*"), reclaimed=Sum("reclaimed")))
+        most = limit * _DATABASE_RATE
+        counted = listing.entries()[:most].aggregate(files=Count("*"), reclaimed=Sum("reclaimed"))
+        return Total(**counted, is_complete=counted["files"] < most)
     reclaimed = [
         shown.advice.reclaimed
         for start in range(0, len(entries), _AT_ONCE)
@@ -47,8 +50,10 @@ def make_up(visibility: AssetVisibility, limit: int = QUICK) -> tuple[dict[Stand
     is_complete = len(ids) <= limit
     counts: Counter[str] = Counter()
     if not is_complete and _sees_all(visibility, ids):
-        counts.update(dict(assets.values_list("standing").annotate(files=Count("*")).order_by()))
-        is_complete = True
+        older = ids[0] - limit * _DATABASE_RATE
+        newest = assets.filter(pk__gt=older)
+        counts.update(dict(newest.values_list("standing").annotate(files=Count("*")).order_by()))
+        is_complete = not assets.filter(pk__lte=older).exists()
     else:
         for start in range(0, len(ids), _AT_ONCE):
             seen = visibility.among(Asset.objects.filter(pk__in=ids[start : start + _AT_ONCE]))
