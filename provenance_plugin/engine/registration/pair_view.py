@@ -6,7 +6,18 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import area, in_pixels, in_units, inverse, scaling, shape_of, shares_of, shifting, warp
+from ..core.geometry import (
+    area,
+    in_pixels,
+    in_units,
+    inverse,
+    project,
+    scaling,
+    shape_of,
+    shares_of,
+    shifting,
+    warp,
+)
 from ..core.overlaps import overlap
 from ..core.records import Size
 from ..media.preview import open_preview
@@ -14,6 +25,7 @@ from .keypoints import Detail, Keypoints, Registration, find_keypoints, register
 from .lens import Bend, find_bends
 from .optical_flow import track
 from .outline import Outline, edge_directions, find_outline, register_by_outline
+from .surround import corners_within_surround
 
 STREAM_SIDE = 96
 MAP_SIDE = 24
@@ -31,6 +43,7 @@ _HOPEFUL_SIMILARITY = 0.6
 _BENT_INLIERS = 12
 _BENT_OVERLAP = 0.4
 _RIGID_SHARE = 0.8
+_AGREES_ALL_OVER = 0.7  # Then it was only a surround that made the coarse shapes disagree.
 _MAYBE_NEGATIVE = 0.45  # trying negatives doubles the cost of a pair, and most candidates lie below this
 
 
@@ -144,8 +157,12 @@ def _view(
     fixed = warp(coarse, to_coarse, size)[0]
     to_fine = in_pixels(alignment, coarse.size, fine.size) @ to_coarse
     corners = np.array([[0, 0], [size[0], 0], size, [0, size[1]]], float)
+    rectangles = corners_within_surround(coarse), corners_within_surround(fine)
     for attempt in range(3):
         moving, valid = warp(fine, to_fine, size)
+        for side, to_side, rectangle in zip((coarse, fine), (to_coarse, to_fine), rectangles, strict=True):
+            if rectangle is not None:
+                valid &= _within(project(inverse(to_side), rectangle * side.size), size)
         moving = 255 - moving if registration.negative else moving
         tracks = track(fixed, moving, valid, levels=2 if attempt == 0 else 1)
         correction = tracks.correction(tolerance=1.2)
@@ -190,9 +207,14 @@ def _view(
         registration,
         float((errors < 0.4).sum() / max(len(errors), 1)),
         max(proposed.registrations, key=lambda found: found.inliers),
-        proposed.only_in_part,
+        proposed.only_in_part and agreement < _AGREES_ALL_OVER,
         proposed.edge_correlation,
     )
+
+
+def _within(polygon: np.ndarray, size: Size) -> np.ndarray:
+    mask = np.zeros(size[::-1], np.uint8)
+    return cv2.fillConvexPoly(mask, polygon.clip(-1e4, 1e4).round().astype(np.int32), 1).view(bool)
 
 
 def _weighted_agreement(maps: np.ndarray, band: int) -> float:
