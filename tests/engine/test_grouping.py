@@ -26,17 +26,16 @@ def test_two_shots_are_one_family_of_two_trees_despite_one_wrong_verdict():
     assert group_into_families(trees, verdicts) == [tuple("abcxyz")]
 
 
-def test_a_lone_crop_that_may_be_a_second_shot_joins_only_if_it_is_likely_a_copy():
-    def are_one_tree(chance, alignment):
-        verdict = Verdict(
-            "a", "b", chance, 1 - chance, alignment=alignment, facts=PairFacts(capture_unclear=True)
-        )
+def test_a_lone_crop_is_a_copy_rather_than_a_second_shot_unless_it_may_only_look_alike():
+    def are_one_tree(alignment, same_scene):
+        facts = PairFacts(capture_unclear=True)
+        verdict = Verdict("a", "b", 0.6, same_scene, alignment=alignment, facts=facts)
         return group_into_trees("ab", [verdict]) == [("a", "b")]
 
     cropped, whole = (2, 0, -0.5, 0, 2, -0.5, 0, 0, 1), (1, 0, 0, 0, 1, 0, 0, 0, 1)
-    assert are_one_tree(0.85, cropped)
-    assert not are_one_tree(0.85, whole)
-    assert not are_one_tree(0.7, cropped)
+    assert are_one_tree(cropped, same_scene=0.4)
+    assert not are_one_tree(whole, same_scene=0.4)
+    assert not are_one_tree(cropped, same_scene=0.3)
 
 
 @given(
