@@ -24,6 +24,7 @@ from .trees import (
     any_touched_up_tree,
     any_tree,
     any_tree_of_renditions,
+    any_tree_of_reuses,
     any_tree_with_effects,
 )
 
@@ -81,6 +82,7 @@ def measured_trees(run: Run, name: str, photos: Photos, count: int) -> list[Meas
         "archival-trees": (any_archival_tree, count // 2),
         "scans": (any_tree_of_a_scan, count // 6),
         "renditions": (any_tree_of_renditions, count // 4),
+        "reuses": (any_tree_of_reuses, count),
     }
     return [
         tree

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.random import Generator
 from PIL import Image
 
-from . import edits, effects
+from . import edits, effects, reuse
 from .chance import pick
 from .edits import EditFunction
 
@@ -76,6 +76,15 @@ WITH_EFFECTS: Recipe = {
     edits.rotate: 3,
     edits.perspective: 3,
 }
+REUSES: Recipe = {
+    reuse.quoted: 5,
+    reuse.marked_all_over: 5,
+    reuse.without_background: 5,
+    reuse.on_a_card: 3,
+    reuse.on_its_own_blur: 2,
+    reuse.halftone: 2,
+    reuse.few_colours: 2,
+}
 TOUCH_UPS: Recipe = {
     edits.sharpen: 5,
     edits.retouch: 5,
@@ -117,6 +126,9 @@ KIND_OF: Mapping[EditFunction, str] = {
     effects.denoise: "blur",
     effects.pixelate: "blur",
     effects.motion_blur: "blur",
+    reuse.quoted: "overlay",
+    reuse.marked_all_over: "overlay",
+    reuse.without_background: "retouch",
 }
 
 

@@ -14,7 +14,7 @@ from ..engine.media.preview import open_preview
 from ..engine.media.read import reduce
 from ..engine.networks.checks import Sharing, region_check
 from ..engine.registration.keypoints import Detail, Keypoints, find_keypoints, register_by_keypoints
-from . import edits, templates
+from . import edits, reuse, templates
 from .captures import another_shot
 from .chance import pick
 from .checks import Example, fit_check
@@ -22,10 +22,10 @@ from .cut_outs import branded, paste_cut_out, splice
 from .encoders import save_copy, save_original
 from .forms import filled_forms
 from .photos import Photos, load_photo
-from .recipes import EVERYDAY, apply_recipe, disguise
+from .recipes import EVERYDAY, REUSES, apply_recipe, disguise
 from .run import Run
 
-PAIRS, CROWDS = 6000, 450
+PAIRS, CROWDS = 7200, 450
 _CROWD = 9
 # Among the pairs that agree in a part, in a library where many pictures share a mark or a mount.
 _SHARES = {
@@ -38,6 +38,7 @@ _TEMPLATES = {
     branded: 10,
     templates.framed: 8,
     templates.watermarked: 2,
+    reuse.one_overlay: 8,
     templates.credited: 4,
     templates.vignetted: 1,
     templates.page: 1,
@@ -52,7 +53,8 @@ def _any_pair(photos: Photos, rng: Generator) -> tuple[Image.Image, Image.Image,
         "cut-out": 32,
         "spliced": 14,
         "disguised": 6,
-        "template": 34,
+        "reused": 14,
+        "template": 42,
         "form": 1,
         "shots": 9 * bool(groups),
         "burst": 4,
@@ -64,6 +66,9 @@ def _any_pair(photos: Photos, rng: Generator) -> tuple[Image.Image, Image.Image,
             return one, pick(rng, [splice, paste_cut_out], [3, 1])(one, other, rng), Sharing.EDITED
         case "disguised":
             return edits.sticker(one, rng), disguise(edits.caption(one, rng), rng, other), Sharing.EDITED
+        case "reused":
+            cropped = edits.crop(one, rng) if rng.random() < 0.7 else one
+            return one, apply_recipe(cropped, rng, REUSES, 1).image, Sharing.EDITED
         case "template":
             fill = pick(rng, list(_TEMPLATES), list(_TEMPLATES.values()))(rng, third)
             one, other = fill(one), fill(other)

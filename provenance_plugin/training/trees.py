@@ -14,6 +14,7 @@ from .encoders import reopen, save_copy, save_lossless, save_original
 from .photos import Photos, load_master, load_photo
 from .recipes import (
     EVERYDAY,
+    REUSES,
     TABLE_GEOMETRIC,
     TABLE_PHOTOMETRIC,
     TOUCH_UPS,
@@ -63,6 +64,18 @@ def any_tree(photos: Photos, rng: Generator) -> Tree:
 def any_tree_with_effects(photos: Photos, rng: Generator) -> Tree:
     photo, backdrop = (load_master(pick(rng, photos.all), rng) for _ in range(2))
     return everyday_tree(photo, backdrop, rng, WITH_EFFECTS)
+
+
+def any_tree_of_reuses(photos: Photos, rng: Generator) -> Tree:
+    path = pick(rng, photos.all)
+    photo = load_photo(path) if rng.random() < 0.5 else load_master(path, rng)
+    tree = Tree([save_original(photo, rng)], [-1], [frozenset()])
+    for _ in range(pick(rng, [1, 2, 3])):
+        parent = pick(rng, [0, int(rng.integers(len(tree.files)))])
+        first = apply_recipe(reopen(tree.files[parent]), rng, EVERYDAY, int(rng.integers(2)))
+        then = apply_recipe(first.image, rng, REUSES, int(rng.random() < 0.75))
+        tree.add(parent, save_copy(then.image, rng), first.kinds | then.kinds)
+    return tree
 
 
 def any_small_tree(photos: Photos, rng: Generator) -> Tree:

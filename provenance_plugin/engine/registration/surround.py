@@ -35,6 +35,7 @@ def corners_within_surround(grey: Image.Image) -> np.ndarray | None:
         return None
     outlines = cv2.findContours(content, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     centre, (width, height), degrees = cv2.minAreaRect(np.concatenate(outlines))
-    corners = (cv2.boxPoints((centre, (width - 2 * _SEAM, height - 2 * _SEAM), degrees)) + 0.5) / grey.size
+    inner = cv2.boxPoints((centre, (width - 2 * _SEAM, height - 2 * _SEAM), degrees))
+    corners = (np.asarray(inner) + 0.5) / grey.size
     framed = common_area(corners, UNIT_CORNERS)
     return corners if _SOLID * framed < share and _LEAST_PICTURE < framed < 1 - _LEAST_SURROUND else None
