@@ -16,14 +16,14 @@ from ..engine.evidence.ink import is_document
 from ..engine.evidence.overview import reduce_for_overview
 from ..engine.networks.checks import Check, capture_check, ink_check
 from ..engine.runtime.device import best_device
-from . import archival, edits, reuse, trees
+from . import archival, edits, trees
 from .chance import pick
 from .cut_outs import splice
 from .encoders import reopen, save_copy, save_original
 from .forms import filled_forms
 from .measured_trees import registered_pairs
 from .photos import Photos, load_master, load_photo
-from .recipes import DISGUISES, EVERYDAY, REUSES, Recipe, apply_recipe, disguise
+from .recipes import DISGUISES, EVERYDAY, Recipe, apply_recipe, disguise
 from .run import Run
 from .shoots import shoot
 
@@ -40,8 +40,6 @@ _WEAR: Recipe = {
     **DISGUISES,
     **{edits.blur: 25, edits.downscale: 20, edits.grain: 8, edits.tone: 14, edits.gamma: 8},
     **{edits.straighten: 14, edits.rotate: 12, edits.perspective: 10},
-    **{edit: 3 * weight for edit, weight in REUSES.items()},
-    reuse.passed_around: 15,
 }
 
 Captures = list[list[bytes]]  # the files in one list are copies of each other
