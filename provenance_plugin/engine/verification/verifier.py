@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from itertools import compress
 
+import numpy as np
 import torch
 
 from ..core.library import Candidates, Pair, PictureCache
-from ..core.records import Digest, Verdict
+from ..core.records import Digest, Picture, Verdict
 from ..evidence.examine import examine
+from ..evidence.repetition import ONLY_A_PATTERN, rival_peak
 from ..networks.stccnn import STCCNN, network_inputs
 from ..networks.weights import Weights
 from ..registration.pair_view import PairView
@@ -21,6 +23,7 @@ from .pixel_checks import PixelChecks, is_worth_measuring
 from .regions import RegionCheck
 
 _MAYBE_IDENTICAL = 0.97  # of descriptors; decoding at a reduced scale moves them a little
+_ONE_LAYOUT = 0.93  # A pattern is too fine to make two pictures agree this well at a glance.
 
 
 class STCCNNVerifier:
@@ -67,9 +70,17 @@ class STCCNNVerifier:
         def checked(verdict: Verdict) -> Verdict:
             a, b = files[verdict.a], files[verdict.b]
             verdict, view = self._regions.apply(verdict, views[verdict.a, verdict.b], a.picture, b.picture)
+            if self._share_only_a_pattern(verdict, view, a.picture, b.picture):
+                return Verdict(verdict.a, verdict.b, derivative=0, same_scene=0)
             return self._checks.apply(verdict, view, a, b)
 
         return list(self._threads.map(checked, verdicts))
+
+    def _share_only_a_pattern(self, verdict: Verdict, view: PairView, a: Picture, b: Picture) -> bool:
+        if not verdict.related or view.layout_agreement > _ONE_LAYOUT:
+            return False
+        alignment = np.reshape(verdict.alignment, (3, 3))
+        return self._in_subprocess(rival_peak, a.preview, b.preview, alignment) > ONLY_A_PATTERN
 
     def _judge(self, views: Mapping[Pair, PairView], files: PictureCache) -> list[Verdict]:
         rows = [
