@@ -7,12 +7,12 @@ from pathlib import Path
 from numpy.random import Generator
 from PIL import Image, ImageOps
 
-from . import edits, reuse, templates
+from . import edits, templates
 from .captures import another_shot, infrared
 from .chance import pick
 from .encoders import reopen, save_copy, save_lossless, save_original
 from .photos import Group, Photos, load_photo, site_of
-from .recipes import EVERYDAY, REUSES, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
+from .recipes import EVERYDAY, TABLE_GEOMETRIC, TABLE_PHOTOMETRIC, Recipe, apply_recipe, disguise
 from .tables import Label
 from .trees import paper_sized
 
@@ -33,8 +33,6 @@ class SceneMaker:
     def any_kind(self, rng: Generator) -> Callable[[Generator], Scene]:
         chances = {
             self.disguised: 24,
-            self.reused: 10,
-            self.under_one_overlay: 12,
             self.tiny: 9,
             self.resembling: 18,
             self.templated: 26,
@@ -52,19 +50,6 @@ class SceneMaker:
         original = self._any_photo(rng)
         copies = [save_copy(disguise(original, rng, self._any_photo(rng)), rng, worst=25) for _ in range(3)]
         return Scene([[save_original(original, rng), *copies]])
-
-    def reused(self, rng: Generator) -> Scene:
-        original = self._any_photo(rng)
-        edited = (apply_recipe(original, rng, EVERYDAY, int(rng.integers(2))).image for _ in range(2))
-        copies = [save_copy(apply_recipe(image, rng, REUSES, 1).image, rng) for image in edited]
-        return Scene([[save_original(original, rng), *copies]])
-
-    def under_one_overlay(self, rng: Generator) -> Scene:
-        """On a smooth picture, the overlay is nearly all the detail there is."""
-        photos = [self._any_photo(rng) for _ in range(3)]
-        photos = [pick(rng, [photo, edits.gaussian(photo, rng.uniform(1, 8))]) for photo in photos]
-        first, *others = map(reuse.one_overlay(rng, photos[0]), photos)
-        return Scene([_versions(first, rng, 2), *([save_original(other, rng)] for other in others)])
 
     def tiny(self, rng: Generator) -> Scene:
         recipe = pick(rng, [TABLE_PHOTOMETRIC, TABLE_GEOMETRIC], [3, 2])

@@ -36,8 +36,14 @@ def test_a_copy_under_that_watermark_and_a_crop_of_a_real_pattern_are_found(anal
 
 
 def test_a_picture_comes_before_its_copy_with_no_background(analyze):
-    original = saved(photo("astronaut"), quality=90)
-    mask = Image.new("L", (512, 512))
-    ImageDraw.Draw(mask).polygon([(150, 20), (300, 40), (330, 210), (420, 480), (30, 480), (60, 270)], 255)
-    alone = Image.composite(opened(original), Image.new("RGB", mask.size, "white"), mask)
-    assert parents(analyze({"a": saved(alone, quality=80), "b": original})) == {"a": "b", "b": None}
+    files, expected = {}, {}
+    for name in ("astronaut", "coffee", "chelsea", "rocket"):
+        files[name] = saved(ImageOps.fit(photo(name), (400, 300)), quality=85)
+        mask = Image.new("L", (400, 300))
+        ImageDraw.Draw(mask).polygon(
+            [(150, 30), (290, 50), (350, 170), (270, 270), (90, 250), (50, 120)], 255
+        )
+        alone = Image.composite(opened(files[name]), Image.new("RGB", mask.size, "white"), mask)
+        files[f"{name}-alone"] = saved(alone, quality=80)
+        expected |= {name: None, f"{name}-alone": name}
+    assert parents(analyze(files)) == expected

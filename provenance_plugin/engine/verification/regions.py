@@ -54,9 +54,9 @@ class RegionCheck:
         from_coarser, from_finer = chances[Sharing.FROM_COARSER], chances[Sharing.FROM_FINER]
         if from_coarser + from_finer > 0.5:
             a_is_donor = (from_coarser > from_finer) != region.is_swapped
-            facts = PairFacts(
-                cut_out=from_coarser + from_finer, a_is_donor=a_is_donor, shared_regions=region.boxes
-            )
+            # An edit shows the picture too, so doubt between the two must not lose the use.
+            shown = 1 - chances[Sharing.NOTHING_OWN]
+            facts = PairFacts(cut_out=shown, a_is_donor=a_is_donor, shared_regions=region.boxes)
             return Verdict(verdict.a, verdict.b, 0, 0, alignment=alignment, facts=facts), view
         verdict = replace(verdict, facts=PairFacts(shared_regions=region.boxes))
         if (edited := chances[Sharing.EDITED]) > max(verdict.derivative, verdict.same_scene, 0.5):
