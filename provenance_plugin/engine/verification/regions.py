@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..core.pair_facts import PairFacts
-from ..core.records import Picture, Verdict
+from ..core.records import JOINS_A_TREE, Picture, Verdict
 from ..evidence.shared_region import find_shared_region
 from ..networks.checks import Sharing, region_check
 from ..networks.weights import Weights, load_into
@@ -52,10 +52,11 @@ class RegionCheck:
         if has_part or region.is_graphic or region.peak < _COPIED_PEAK:
             return verdict, view
         from_coarser, from_finer = chances[Sharing.FROM_COARSER], chances[Sharing.FROM_FINER]
-        if from_coarser + from_finer > 0.5:
+        # An edit shows the picture too, so doubt between the two must not lose the use.
+        shown = 1 - chances[Sharing.NOTHING_OWN]
+        # Nor must a cut-out that is too doubtful to report take a sure copy away.
+        if from_coarser + from_finer > 0.5 and (shown >= JOINS_A_TREE or verdict.derivative < _SURE_COPY):
             a_is_donor = (from_coarser > from_finer) != region.is_swapped
-            # An edit shows the picture too, so doubt between the two must not lose the use.
-            shown = 1 - chances[Sharing.NOTHING_OWN]
             facts = PairFacts(cut_out=shown, a_is_donor=a_is_donor, shared_regions=region.boxes)
             return Verdict(verdict.a, verdict.b, 0, 0, alignment=alignment, facts=facts), view
         verdict = replace(verdict, facts=PairFacts(shared_regions=region.boxes))
