@@ -42,12 +42,11 @@ def trap(owner, attribute, stage):
 def set_traps():
     from provenance_plugin.engine.media import read
     from provenance_plugin.engine.stages import Engine
-    from provenance_plugin.worker import notify, rebuild
+    from provenance_plugin.worker import rebuild
 
     for stage in ("describe", "match", "rebuild"):
         trap(Engine, stage, stage)
     trap(rebuild, "review_cases_around", "store")  # inside the transaction that finishes a rebuild
-    trap(notify, "_payload", "notify")
     decode = read.decode
 
     def poisoned(file, **options):
@@ -72,7 +71,9 @@ class FaultsConfig(AppConfig):
 
     def ready(self):
         from provenance_plugin import signals, worker
+        from provenance_plugin.worker import notify
 
+        trap(notify, "_payload", "notify")  # A process delivers notices before its engine has loaded.
         start_worker = worker.start_worker
         worker.start_worker = lambda *role: set_traps() or start_worker(*role)
         signals.analysed.connect(log_analysis)
