@@ -9,7 +9,6 @@ from ..engine.core.records import Size
 from . import edits
 from .chance import pick
 from .edits import any_colour, any_words, from_array, gaussian
-from .encoders import reopen, save_copy
 from .templates import Template, any_typeface
 
 
@@ -104,9 +103,3 @@ def halftone(image: Image.Image, rng: Generator) -> Image.Image:
 
 def few_colours(image: Image.Image, rng: Generator) -> Image.Image:
     return image.quantize(pick(rng, [16, 32, 64, 256]), Image.Quantize.FASTOCTREE).convert("RGB")
-
-
-def passed_around(image: Image.Image, rng: Generator) -> Image.Image:
-    for _ in range(rng.integers(2, 4)):
-        image = reopen(save_copy(edits.resize(image, rng, rng.uniform(0.8, 1)), rng, worst=35))
-    return image

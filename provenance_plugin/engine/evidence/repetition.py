@@ -20,7 +20,7 @@ _LINES = np.ones((1, 15), np.uint8), np.ones((15, 1), np.uint8)
 
 
 def rival_peak(a: bytes, b: bytes, alignment: np.ndarray) -> float:
-    """How well two previews' detail agrees at the best other shift, as a share of how well it does now."""
+    """How well two previews' detail agrees at the best other shift, as a share of its aligned peak."""
     ours, theirs = open_preview(a, "L"), open_preview(b, "L")
     size = fit_within(ours.size, _CANVAS_SIDE)
     fixed = warp(ours, in_pixels(np.eye(3), size, ours.size), size)[0]

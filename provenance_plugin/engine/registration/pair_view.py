@@ -31,7 +31,7 @@ STREAM_SIDE = 96
 MAP_SIDE = 24
 MAP_CHANNELS = 9
 GEOMETRY_WIDTH = 24
-_CANVAS_SIDE, _GLANCE_SIDE = 320, 8
+_CANVAS_SIDE, _LAYOUT_SIDE = 320, 8
 AS_FRAMED = Registration(np.eye(3))  # as a camera's visible and infrared pictures are
 SAME_VIEW = 0.2  # Nine in ten such pairs have edges that correlate better, and hardly any strangers do.
 
@@ -92,9 +92,9 @@ class PairView:
     @property
     def layout_agreement(self) -> float:
         """The correlation of light and dark at a glance, where no detail is left."""
-        cell = STREAM_SIDE // _GLANCE_SIDE
-        glances = self.streams.reshape(2, _GLANCE_SIDE, cell, _GLANCE_SIDE, cell).mean((2, 4)) - 128
-        ours, theirs = glances.reshape(2, -1)
+        cell = STREAM_SIDE // _LAYOUT_SIDE
+        thumbnails = self.streams.reshape(2, _LAYOUT_SIDE, cell, _LAYOUT_SIDE, cell).mean((2, 4)) - 128
+        ours, theirs = thumbnails.reshape(2, -1)
         return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-3))
 
     @property
