@@ -4,6 +4,7 @@ Pixel coordinates start at the picture's corner, so the first pixel's centre is 
 *alignment* maps one picture's unit square to another's, and so holds at any resolution.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +14,10 @@ from PIL import Image
 from .overlaps import overlap
 from .records import Size
 
+PixelBox = tuple[int, int, int, int]  # left, top, right and bottom
+
 _MOST_PIXELS_COPIED = 1_000_000
+_SHORT_BY = 1.2
 
 
 def scaling(x: float, y: float) -> np.ndarray:
@@ -74,20 +78,21 @@ class Shape:
 
 def shape_of(matrix: np.ndarray, region: np.ndarray) -> Shape:
     """`region` is a polygon in the matrix's source coordinates."""
-    centre = region.mean(0)
-    origin, across, down = project(matrix, centre + np.array([[0, 0], [0.01, 0], [0, 0.01]]))
-    (a, c), (b, d) = (across - origin) * 100, (down - origin) * 100
-    mirrored = bool(a * d - b * c < 0)
+    # The last row of `mapped` holds each corner's depth, by which a homography divides.
+    mapped = (matrix[:, :2] @ region.T + matrix[:, 2:]).tolist()
+    x, y, w = (sum(row) / len(row) for row in mapped)
+    (a, b), (c, d) = ((matrix[:2, :2] - np.outer((x / w, y / w), matrix[2, :2])) / w).tolist()
+    mirrored = a * d - b * c < 0
     if mirrored:
         a, c = -a, -c
-    turning, skewing = np.hypot(a + d, c - b) / 2, np.hypot(a - d, c + b) / 2
-    depth = np.abs(region @ matrix[2, :2] + matrix[2, 2])
+    turning, skewing = math.hypot(a + d, c - b) / 2, math.hypot(a - d, c + b) / 2
+    depth = list(map(abs, mapped[2]))
     return Shape(
-        scale=float(np.sqrt(abs(a * d - b * c))),
-        stretch=float((turning + skewing) / max(turning - skewing, 1e-9)),
-        degrees=float(np.degrees(np.arctan2(c - b, a + d))),
+        scale=math.sqrt(abs(a * d - b * c)),
+        stretch=(turning + skewing) / max(turning - skewing, 1e-9),
+        degrees=math.degrees(math.atan2(c - b, a + d)),
         mirrored=mirrored,
-        perspective=float(np.log(depth.max() / max(depth.min(), 1e-9))),
+        perspective=math.log(max(depth) / max(min(depth), 1e-9)),
     )
 
 
@@ -116,29 +121,48 @@ def fit_homography(source: np.ndarray, target: np.ndarray, tolerance: float) -> 
     return best
 
 
-def warp(source: Image.Image, to_source: np.ndarray, size: Size) -> tuple[np.ndarray, np.ndarray]:
-    """Draw `source` on a canvas of `size`, without aliasing. Gives the pixels and where they are valid."""
+def warp(
+    source: Image.Image, to_source: np.ndarray, size: Size, mode: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw `source` on a canvas of `size`, without aliasing. Gives the pixels and where they are valid.
+
+    With a `mode`, only the part that is drawn is converted to it.
+    """
     seen = overlap(in_units(to_source, size, source.size)) * size
     valid = np.zeros(size[::-1], np.uint8)
+    box, shrink = (0, 0, 1, 1), 1.0
     if len(seen) > 2:
         cv2.fillConvexPoly(valid, ((seen - 0.5) * 16).round().astype(np.int32), 1, shift=4)
         shrink = max(1.0, shape_of(to_source, seen).scale)
         footprint = project(to_source, seen)
         left, top = np.maximum(footprint.min(0) - 4 * shrink, 0).astype(int).tolist()
         right, bottom = np.minimum(footprint.max(0) + 4 * shrink + 1, source.size).astype(int).tolist()
-        box, to_source = (left, top, right, bottom), shifting(-left, -top) @ to_source
-        width, height = right - left, bottom - top
-        if shrink > 1.2:
-            # Stopping a little short of the final scale leaves the second step some detail to lose.
-            reduced = max(1, round(width * 1.2 / shrink)), max(1, round(height * 1.2 / shrink))
-            to_source = scaling(reduced[0] / width, reduced[1] / height) @ to_source
-            # A crop's edges keep what lies beyond them out, but a master's would be too large to copy.
-            if width * height <= _MOST_PIXELS_COPIED:
-                source, box = source.crop(box), (0, 0, width, height)
-            source = source.resize(reduced, Image.Resampling.BICUBIC, box, reducing_gap=3)
-        else:
-            source = source.crop(box)
-    between_centres = shifting(-0.5, -0.5) @ to_source @ shifting(0.5, 0.5)
+        box = left, top, right, bottom
+    part = _nearly_reduced(source, box, shrink, mode)
+    to_part = scaling(part.shape[1] / (box[2] - box[0]), part.shape[0] / (box[3] - box[1]))
+    between_centres = shifting(-0.5, -0.5) @ to_part @ shifting(-box[0], -box[1]) @ to_source @ shifting(0.5, 0.5)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    pixels = cv2.warpPerspective(np.asarray(source), between_centres, size, None, flags, cv2.BORDER_REPLICATE)
-    return pixels, valid.astype(bool)
+    return cv2.warpPerspective(part, between_centres, size, None, flags, cv2.BORDER_REPLICATE), valid.view(bool)
+
+
+def resized(source: Image.Image, size: Size, box: PixelBox | None = None, mode: str | None = None) -> np.ndarray:
+    """The pixels that `warp` gives for an upright box, or the whole picture, in a fraction of its time."""
+    left, top, right, bottom = box = box or (0, 0, *source.size)
+    shrink = math.sqrt((right - left) * (bottom - top) / math.prod(size))
+    return cv2.resize(_nearly_reduced(source, box, shrink, mode), size, interpolation=cv2.INTER_CUBIC)
+
+
+def _nearly_reduced(source: Image.Image, box: PixelBox, shrink: float, mode: str | None) -> np.ndarray:
+    """Stopping a little short of the final scale leaves the second step some detail to lose."""
+    width, height = box[2] - box[0], box[3] - box[1]
+    # A crop's edges keep what lies beyond them out, but a master's would be too large to copy.
+    if shrink <= _SHORT_BY or width * height <= _MOST_PIXELS_COPIED:
+        source, box = _in_mode(source.crop(box), mode), (0, 0, width, height)
+    if shrink > _SHORT_BY:
+        size = max(1, round(width * _SHORT_BY / shrink)), max(1, round(height * _SHORT_BY / shrink))
+        source = _in_mode(source.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=3), mode)
+    return np.asarray(source)
+
+
+def _in_mode(image: Image.Image, mode: str | None) -> Image.Image:
+    return image if mode in (None, image.mode) else image.convert(mode)

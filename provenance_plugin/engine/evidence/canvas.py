@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -42,13 +41,13 @@ def draw_canvas(coarse: Image.Image, fine: Image.Image, alignment: np.ndarray, n
 
     def draw() -> tuple[np.ndarray, np.ndarray]:
         tiles = [
-            warp(fine, to_fine @ shifting(x[0], y[0]), (len(x), len(y))) for y, x in product(rows, columns)
+            warp(fine, to_fine @ shifting(x[0], y[0]), (len(x), len(y)), "L") for y, x in product(rows, columns)
         ]
-        grey = mosaic([_grey(pixels) for pixels, _ in tiles])
+        grey = mosaic([pixels for pixels, _ in tiles])
         return 255 - grey if negative else grey, mosaic([valid for _, valid in tiles])
 
     boxes = ((x.start, y.start, x.stop, y.stop) for y, x in product(rows, columns))
-    fixed = mosaic([_grey(np.asarray(coarse.crop(box))) for box in boxes])
+    fixed = mosaic([np.asarray(coarse.crop(box).convert("L")) for box in boxes])
     moving, valid = draw()
     tracks = track(fixed, moving, valid, levels=2, grid=_GRID)
     across, down = (np.concatenate(spans) for spans in (columns, rows))
@@ -71,7 +70,3 @@ def _spans(low: float, high: float) -> list[range]:
     centres = start + (np.arange(_TILES) * 0.38 + 0.12) * (stop - start)
     firsts = (centres - _TILE / 2).clip(start, stop - _TILE).astype(int)
     return [range(first, first + _TILE) for first in firsts]
-
-
-def _grey(pixels: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(np.ascontiguousarray(pixels[..., :3]), cv2.COLOR_RGB2GRAY)

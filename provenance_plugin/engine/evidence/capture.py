@@ -10,6 +10,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from ..core.planes import blurred, quantiles
 from ..media.decode import Decoded
 from .canvas import Canvas
 
@@ -42,21 +43,22 @@ class Saved:
 def capture_evidence(canvas: Canvas, coarse: Saved, fine: Saved, bent: bool) -> np.ndarray:
     """(CAPTURE_WIDTH,) float16."""
     rows, columns = (max(1, side // _BLOCK) for side in canvas.valid.shape)
+    whole_blocks = np.s_[: rows * _BLOCK, : columns * _BLOCK]
 
     def by_block(values: np.ndarray) -> np.ndarray:
-        return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA).reshape(rows * columns, -1)
+        return cv2.resize(values, (columns, rows), interpolation=cv2.INTER_AREA).ravel()
 
-    pair: np.ndarray = cv2.merge([canvas.coarse, canvas.fine]).astype(np.float32)
+    pair = [side[whole_blocks] for side in (canvas.coarse, canvas.fine)]
     # Clipped highlights and shadows, and plain borders, are flat in both files and hold no noise.
-    unclipped = canvas.valid & (cv2.inRange(pair, (4, 4), (251, 251)) > 0)
-    coverage = by_block(unclipped.astype(np.float32))[:, 0]
+    unclipped = canvas.valid[whole_blocks] & (np.minimum(*pair) >= 4) & (np.maximum(*pair) <= 251)
+    coverage = by_block(unclipped.astype(np.float32))
     usable = coverage >= min(0.95, coverage.max())
 
-    bands = []
+    pair, bands = [side.astype(np.float32) for side in pair], []
     for sigma in _BLURS:
-        smoother = cv2.GaussianBlur(pair, (0, 0), sigma)
-        ours, theirs = cv2.split(pair - smoother)
-        bands.append(by_block(cv2.merge([ours * ours, theirs * theirs, ours * theirs]))[usable].T)
+        smoother = [blurred(side, sigma) for side in pair]
+        ours, theirs = map(np.subtract, pair, smoother, strict=True)
+        bands.append([by_block(product)[usable] for product in (ours * ours, theirs * theirs, ours * theirs)])
         pair = smoother
     order = np.argsort(np.maximum(bands[1][0], bands[1][1]) + np.maximum(bands[2][0], bands[2][1]))
     ends = [round(share * len(order)) for share in _SHARES]
@@ -68,13 +70,15 @@ def capture_evidence(canvas: Canvas, coarse: Saved, fine: Saved, bent: bool) -> 
         unexplained = np.log(1.002 - correlation.clip(-1, 1))
         by_group = np.stack([correlation, unexplained, np.log(ours + _FLOOR), np.log(theirs + _FLOOR)])
         for group in groups:
-            curves += [*np.median(by_group[:, group], 1), correlation[group].std()]
-        curves += [*np.quantile(unexplained[order[len(order) // 2 :]], (0.1, 0.75, 0.9, 0.98))]
+            in_order = np.sort(by_group[:, group])
+            medians = (in_order[:, (len(group) - 1) // 2] + in_order[:, len(group) // 2]) / 2
+            curves += [*medians, correlation[group].std()]
+        curves += [*quantiles(unexplained[order[len(order) // 2 :]], (0.1, 0.75, 0.9, 0.98))]
 
     misses = canvas.misses if len(canvas.misses) else np.ones(1)
     same_tables = coarse.quantisation is not None and np.array_equal(coarse.quantisation, fine.quantisation)
     circumstances = [
-        *np.log(np.quantile(misses, (0.25, 0.5, 0.75, 0.9)) + 0.01),
+        *np.log(quantiles(misses, (0.25, 0.5, 0.75, 0.9)) + 0.01),
         np.log1p(len(canvas.misses)),
         np.log(usable.sum()),
         usable.mean(),

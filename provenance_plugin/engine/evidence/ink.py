@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import in_pixels, warp
+from ..core.geometry import in_pixels, resized, warp
+from ..core.planes import quantiles
 from ..media.decode import fit_within
 from ..registration.optical_flow import track
 
@@ -24,7 +25,7 @@ _INKED = 0.03  # a cell's mean darkness, where 1 is the page's full ink
 def is_document(overview: Image.Image) -> bool:
     grey = _ink_on_paper(np.asarray(overview.convert("L")))
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-    is_paper = cv2.absdiff(paper, np.full_like(paper, np.median(paper[::4, ::4]))) < _PAPER_LEVELS
+    is_paper = cv2.absdiff(paper, np.full_like(paper, quantiles(paper[::4, ::4], [0.5])[0])) < _PAPER_LEVELS
     bare, strokes = (
         is_paper & where for where in (paper - grey < _BARE_LEVELS, paper - grey > _STROKE_LEVELS)
     )
@@ -37,16 +38,13 @@ def draw_pages(coarse: Image.Image, fine: Image.Image, alignment: np.ndarray) ->
     """Both in grey on the coarser one's frame, and where the finer one covers it."""
     size = fit_within(coarse.size, _LONGEST_SIDE)
 
-    def draw(image: Image.Image, to_image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        pixels, valid = warp(image, to_image, size)
-        return _ink_on_paper(cv2.cvtColor(np.ascontiguousarray(pixels[..., :3]), cv2.COLOR_RGB2GRAY)), valid
+    def draw(to_fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pixels, valid = warp(fine, to_fine, size, "L")
+        return _ink_on_paper(pixels), valid
 
-    fixed, to_fine = (
-        draw(coarse, in_pixels(np.eye(3), size, coarse.size))[0],
-        in_pixels(alignment, size, fine.size),
-    )
-    moving, valid = draw(fine, to_fine)
-    return fixed, *draw(fine, to_fine @ track(fixed, moving, valid, levels=1, grid=15).correction(0.6))
+    fixed, to_fine = _ink_on_paper(resized(coarse, size, mode="L")), in_pixels(alignment, size, fine.size)
+    moving, valid = draw(to_fine)
+    return fixed, *draw(to_fine @ track(fixed, moving, valid, levels=1, grid=15).correction(0.6))
 
 
 def ink_evidence(first: np.ndarray, second: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -101,7 +99,7 @@ def ink_evidence(first: np.ndarray, second: np.ndarray, valid: np.ndarray) -> np
 
 def _ink_on_paper(grey: np.ndarray) -> np.ndarray:
     """Turns light writing on a dark ground into its negative."""
-    low, middle, high = np.quantile(grey[::3, ::3], (0.01, 0.5, 0.99))
+    low, middle, high = quantiles(grey[::3, ::3], (0.01, 0.5, 0.99))
     return 255 - grey if high - middle > middle - low and middle < 128 else grey
 
 

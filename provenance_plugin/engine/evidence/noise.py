@@ -7,7 +7,8 @@ leaves the noise of the saves in between.
 import cv2
 import numpy as np
 
-from .fits import luma_chroma, match_filter, match_tones
+from ..core.planes import luma_chroma, middle, planes_of, quantiles
+from .fits import match_filter, match_tones
 from .prnu import enhanced_prnu
 from .tile import BLOCK, Tile
 
@@ -24,18 +25,20 @@ _BANDS = np.eye(5, dtype=np.float32)[_RING] / np.bincount(_RING)  # (64, 5): mea
 
 def noise_evidence(tile: Tile) -> np.ndarray:
     """(NOISE_WIDTH,)."""
-    wanted, untouched = luma_chroma(tile.child), luma_chroma(tile.parent)
-    toned = match_tones(tile.parent, wanted, tile.valid, cell=4)
-    luma, plain, graded = (np.ascontiguousarray(side[..., 0]) for side in (wanted, untouched, toned))
-    luma, plain = luma.round(), plain.round()  # as JPEG's encoders and decoders do
+    parent, child = planes_of(tile.parent), planes_of(tile.child)
+    wanted, untouched = luma_chroma(child), luma_chroma(parent)
+    toned = match_tones(parent, wanted, tile.valid)
+    luma, plain, graded = wanted[0].round(), untouched[0].round(), toned[0]  # as JPEG's encoders and decoders do
     filtered = match_filter(graded, luma, tile.valid)
 
-    coverage = _blocks(tile.valid).mean(1)
+    residual = filtered - luma
+    coverage, bias, energy, size = map(
+        _block_means, (tile.valid.astype(np.float32), residual, residual * residual, np.abs(residual))
+    )
     covered = coverage == coverage.max()
-    residuals = _blocks(filtered - luma)
-    errors = residuals[covered].std(1)
+    errors = np.sqrt(np.maximum(energy - bias * bias, 0)[covered])
     # Blocks under an overlay say nothing about noise.
-    usable = covered & (np.abs(residuals).mean(1) <= 3 * np.median(errors) + 1)
+    usable = covered & (size <= 3 * middle(errors) + 1)
     usable = usable if usable.any() else covered
 
     def spectrum(plane: np.ndarray) -> np.ndarray:
@@ -52,16 +55,16 @@ def noise_evidence(tile: Tile) -> np.ndarray:
     return np.concatenate([
         [tile.lossy, tile.quantisation is not None],
         [usable.sum() / covered.sum(), np.log(usable.sum()), _log(tile.slack)],
-        _log(np.quantile(errors, (0.1, 0.3, 0.5, 0.75, 0.9, 0.98))),
+        _log(quantiles(errors, (0.1, 0.3, 0.5, 0.75, 0.9, 0.98))),
         np.log(steps) @ _BANDS,
         _log(ours)[1:],
         (_log(theirs) - _log(ours))[1:],
         (both / (theirs + 0.01))[1:].clip(-1, 3),
         _log(1 - both**2 / (ours * theirs + 1e-4), 1e-4)[1:],
         *(_residual_evidence(stored, predicted, steps) for predicted in predictions),
-        [_grid_strength(plane) for plane in (luma, graded, np.clip(filtered - luma, -12, 12))],
-        _chroma_evidence(wanted, untouched, toned, usable),
-        _level_evidence(tile),
+        [_grid_strength(plane) for plane in (luma, graded, residual.clip(-12, 12))],
+        _chroma_evidence(wanted[1:], untouched[1:], toned[1:], usable),
+        _level_evidence(parent[1][tile.valid], child[1][tile.valid]),
         _prnu_evidence(luma, graded, filtered),
     ])  # fmt: skip
 
@@ -78,8 +81,13 @@ def _blocks(plane: np.ndarray) -> np.ndarray:
     )
 
 
+def _block_means(plane: np.ndarray) -> np.ndarray:
+    return cv2.resize(plane, None, fx=1 / BLOCK, fy=1 / BLOCK, interpolation=cv2.INTER_AREA).ravel()
+
+
 def _by_band(values: np.ndarray) -> np.ndarray:
-    return np.asarray(values.mean(0) @ _BANDS)
+    """(blocks, 64) -> (5,)."""
+    return np.asarray(np.full(len(values), 1 / len(values), np.float32) @ values @ _BANDS)
 
 
 def _residual_evidence(stored: np.ndarray, predicted: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -102,52 +110,52 @@ def _residual_evidence(stored: np.ndarray, predicted: np.ndarray, steps: np.ndar
 def _grid_strength(plane: np.ndarray) -> float:
     """Above 0 where a plane jumps more across the child's block borders than within its blocks."""
     strength = 0.0
-    for turned in (plane, plane.T):
-        jumps = np.sqrt(np.abs(np.diff(turned, axis=0))).mean(1)
+    for steps in (cv2.absdiff(plane[1:], plane[:-1]), cv2.absdiff(plane[:, 1:], plane[:, :-1]).T):
+        jumps = np.sqrt(steps) @ np.full(steps.shape[1], 1 / steps.shape[1], np.float32)
         strength += float(_log(jumps[BLOCK - 1 :: BLOCK].mean()) - _log(jumps.mean()))
     return strength
 
 
-def _chroma_evidence(
-    wanted: np.ndarray, untouched: np.ndarray, toned: np.ndarray, usable: np.ndarray
-) -> np.ndarray:
-    shares = (usable / (usable.sum() * 2 * BLOCK**2)).astype(np.float32).reshape(len(wanted) // BLOCK, -1)
-    weights = shares.repeat(2 * BLOCK, 1).repeat(BLOCK, 0)  # of each pixel's two chromas
+def _chroma_evidence(ours: np.ndarray, plain: np.ndarray, graded: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Each is the two planes of chroma: the child's, and the parent's before and after its tones are matched."""
+    mask = usable.view(np.uint8).reshape(ours.shape[1] // BLOCK, -1).repeat(BLOCK, 1).repeat(BLOCK, 0)
 
-    def typical(chroma: np.ndarray) -> float:
-        return float(np.vdot(np.abs(chroma), weights))
+    def total(plane: np.ndarray) -> float:
+        return cv2.norm(plane, cv2.NORM_L1, mask)
 
-    ours, plain, graded = (cv2.merge(cv2.split(side)[1:]) for side in (wanted, untouched, toned))
-    sizes = [typical(plain - ours)]
-    for chroma in (graded - ours, ours, plain):
-        middle, wide = cv2.blur(chroma, (3, 3)), cv2.blur(chroma, (9, 9))
-        sizes += [typical(chroma - middle), typical(middle - wide), typical(wide)]
-    return _log(np.array(sizes))
+    def by_scale(plane: np.ndarray) -> list[float]:
+        narrow, wide = cv2.blur(plane, (3, 3)), cv2.blur(plane, (9, 9))
+        return [total(plane - narrow), total(narrow - wide), total(wide)]
+
+    totals = [
+        [total(before - wanted), *by_scale(after - wanted), *by_scale(wanted), *by_scale(before)]
+        for wanted, before, after in zip(ours, plain, graded, strict=True)
+    ]
+    return _log(np.mean(totals, 0) / np.count_nonzero(mask))
 
 
-def _level_evidence(tile: Tile) -> np.ndarray:
+def _level_evidence(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """In a lossless save, a tone curve maps each level to just one, and leaves a comb in the histogram."""
-    before, after = (side[..., 1][tile.valid].astype(np.intp) for side in (tile.parent, tile.child))
+    before, after = before.astype(np.intp), after.astype(np.intp)
     curve = np.bincount(before, after, 256) / np.bincount(before, minlength=256).clip(min=1)
     miss = np.abs(after - curve[before])
     counts = np.bincount(after, minlength=256)
     comb = np.abs(np.diff(counts[1:-1], 2)).sum() / (len(after) + 1)
     return np.array(
         [
-            (miss < 0.01).sum() / (len(miss) + 1),
+            np.count_nonzero(miss < 0.01) / (len(miss) + 1),
             _log(miss.sum() / (len(miss) + 1)),
             _log(comb),
             (counts > 0).mean(),
-            (before == after).sum() / (len(miss) + 1),
+            np.count_nonzero(before == after) / (len(miss) + 1),
         ]
     )
 
 
 def _prnu_evidence(luma: np.ndarray, graded: np.ndarray, filtered: np.ndarray) -> np.ndarray:
     top, left = (max(0, (side - _PRNU_SIDE) // 2) for side in luma.shape)
-    ours, theirs = (
-        enhanced_prnu(plane[top : top + _PRNU_SIDE, left : left + _PRNU_SIDE]) for plane in (luma, graded)
-    )
+    window = np.s_[top : top + _PRNU_SIDE, left : left + _PRNU_SIDE]
+    ours, theirs = enhanced_prnu(np.array([luma[window], graded[window]]))
     energy, other_energy, shared = (float(np.mean(values)) for values in (ours**2, theirs**2, ours * theirs))
     correlation = shared / np.sqrt(energy * other_energy + 1e-8)
     return np.array(

@@ -1,14 +1,18 @@
 """Compares two whole previews: what was cut away, what was added, and how the tones moved."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import in_pixels, inverse, warp
+from ..core.geometry import in_pixels, inverse, resized, warp
+from ..core.planes import luma_chroma, masked_mean, middle, planes_of
 from ..media.decode import fit_within
-from .fits import luma_chroma, match_tones, middle
+from .fits import match_tones
 
 OVERVIEW_WIDTH = 36
 OVERVIEW_SIDE = 160
@@ -32,36 +36,37 @@ def compare_overviews(
     """`tile_share` is the width and height of a tile, as shares of the child's."""
     size = fit_within(child.size, OVERVIEW_SIDE)
     drawn, valid = warp(parent, in_pixels(inverse(alignment), size, parent.size), size)
-    pixels = warp(child, in_pixels(np.eye(3), size, child.size), size)[0]
-    inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
-    outside = ~cv2.dilate(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
+    pixels = resized(child, size)
+    inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    outside = ~cv2.dilate(valid.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
 
     def mean(values: np.ndarray, where: np.ndarray = inside) -> float:
-        return float(cv2.mean(values.astype(np.float32, copy=False), where.view(np.uint8))[0])
+        return masked_mean(values, where)
 
-    def spread(values: np.ndarray, where: np.ndarray = inside) -> float:
-        return float(np.log1p(np.linalg.norm(cv2.meanStdDev(values, mask=where.view(np.uint8))[1])))
+    def spread(planes: np.ndarray, where: np.ndarray = inside) -> float:
+        deviations = [cv2.meanStdDev(plane, mask=where.view(np.uint8))[1].item() for plane in planes]
+        return math.log1p(math.hypot(*deviations))
 
-    ours, theirs = (cv2.GaussianBlur(luma_chroma(side), (3, 3), 0.7) for side in (pixels, drawn))
-    negative = mean((ours[..., 0] - mean(ours[..., 0])) * theirs[..., 0]) < 0
-    toned = cv2.GaussianBlur(match_tones(drawn, luma_chroma(pixels), inside, cell=4), (3, 3), 0.7)
+    wanted, drawn = luma_chroma(planes_of(pixels)), planes_of(drawn)
+    ours, theirs, toned = map(_smoothed, (wanted, luma_chroma(drawn), match_tones(drawn, wanted, inside)))
+    negative = mean((ours[0] - mean(ours[0])) * theirs[0]) < 0
     our_edges, their_edges = _edges(ours), _edges(toned)
     # Differences along an edge that both pictures have come from resampling, not from an overlay.
-    change = np.sqrt(_sum_channels(np.square(ours - toned))) - 0.3 * np.minimum(our_edges, their_edges)
-    our_colour, their_colour = (np.hypot(side[..., 1], side[..., 2]) for side in (ours, theirs))
+    change = _length(ours - toned) - 0.3 * np.minimum(our_edges, their_edges)
+    our_colour, their_colour = _length(ours[1:]), _length(theirs[1:])
     difference = ours - theirs
 
     evidence = [
         negative,
-        np.log(outside.mean() + 1e-3),
+        np.log(np.count_nonzero(outside) / outside.size + 1e-3),
         np.log1p(mean(our_edges, outside)),
         mean(our_edges < 0.7, outside),
         spread(ours, outside),
         np.log1p(mean(our_edges)),
-        mean(difference[..., 0]) / 20,
-        np.log(middle(np.abs(difference[..., 0])[valid]) + 0.1),
-        np.log(middle(np.hypot(difference[..., 1], difference[..., 2])[valid]) + 0.1),
-        5 * (spread(ours[..., 0]) - spread(theirs[..., 0])),
+        mean(difference[0]) / 20,
+        np.log(middle(np.abs(difference[0])[valid]) + 0.1),
+        np.log(middle(_length(difference[1:])[valid]) + 0.1),
+        5 * (spread(ours[:1]) - spread(theirs[:1])),
         np.log(mean(our_colour) + 0.1),
         np.log(mean(our_colour) + 0.1) - np.log(mean(their_colour) + 0.1),
         *(
@@ -70,14 +75,16 @@ def compare_overviews(
         ),
         np.log(mean(change.clip(0, 6)) + 0.01),
     ]
+    sharper, brighter = np.sign(our_edges - their_edges), ours[0] - toned[0]
+    starker = np.abs(ours[0] - 128) - np.abs(toned[0] - 128)
     for threshold in (5, 14, 40):
         changed = inside & (change > threshold)
         evidence += [
-            np.log(changed.sum() / (inside.sum() + 1) + 1e-4),
+            np.log(np.count_nonzero(changed) / (np.count_nonzero(inside) + 1) + 1e-4),
             np.log1p(mean(our_edges, changed)) - np.log1p(mean(their_edges, changed)),
-            mean(our_edges > their_edges, changed) - mean(our_edges < their_edges, changed),
-            mean(ours[..., 0] - toned[..., 0], changed) / 50,
-            (mean(np.abs(ours[..., 0] - 128), changed) - mean(np.abs(toned[..., 0] - 128), changed)) / 50,
+            mean(sharper, changed),
+            mean(brighter, changed) / 50,
+            mean(starker, changed) / 50,
             spread(ours, changed) - spread(toned, changed),
             np.log1p(mean(our_colour, changed)) - np.log1p(mean(their_colour, changed)),
         ]
@@ -89,10 +96,13 @@ def compare_overviews(
     )
 
 
-def _edges(picture: np.ndarray) -> np.ndarray:
-    across, down = cv2.Sobel(picture, -1, 1, 0, scale=1 / 8), cv2.Sobel(picture, -1, 0, 1, scale=1 / 8)
-    return np.sqrt(_sum_channels(across * across + down * down))
+def _smoothed(planes: np.ndarray) -> np.ndarray:
+    return np.array([cv2.GaussianBlur(plane, (3, 3), 0.7) for plane in planes])
 
 
-def _sum_channels(picture: np.ndarray) -> np.ndarray:
-    return cv2.transform(picture, np.ones((1, 3), np.float32))
+def _edges(planes: np.ndarray) -> np.ndarray:
+    return _length([cv2.Sobel(plane, -1, *order) for plane in planes for order in ((1, 0), (0, 1))]) / 8
+
+
+def _length(planes: Iterable[np.ndarray]) -> np.ndarray:
+    return np.sqrt(reduce(np.add, map(np.square, planes)))

@@ -24,12 +24,12 @@ _PEAK, _SKIRT, _REACH = 2, 4, 20  # pixels of shift: the peak, its slopes, and t
 def peak_to_sidelobe(
     a: Image.Image, b: Image.Image, alignment: np.ndarray, box: Sequence[float] = (0, 0, 1, 1)
 ) -> float:
-    """The correlation of two grey pictures' fine edges when aligned, over its spread when they are not."""
+    """The correlation of two pictures' fine edges when aligned, over its spread when they are not."""
     left, top, right, bottom = box  # of `a`
     window = shifting(left, top) @ scaling(right - left, bottom - top)
     size = fit_within((round(a.width * (right - left)), round(a.height * (bottom - top))), _CANVAS_SIDE)
-    fixed = warp(a, in_pixels(window, size, a.size), size)[0]
-    moving, valid = warp(b, in_pixels(alignment @ window, size, b.size), size)
+    fixed = warp(a, in_pixels(window, size, a.size), size, "L")[0]
+    moving, valid = warp(b, in_pixels(alignment @ window, size, b.size), size, "L")
     inside = cv2.erode(valid.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0)[..., None]
 
     def spectrum(grey: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ A copy agrees at one position. A pattern agrees as well when it is moved on by o
 import cv2
 import numpy as np
 
-from ..core.geometry import in_pixels, warp
+from ..core.geometry import in_pixels, resized, warp
 from ..media.decode import fit_within
 from ..media.preview import open_preview
 
@@ -23,7 +23,7 @@ def rival_peak(a: bytes, b: bytes, alignment: np.ndarray) -> float:
     """How well two previews' detail agrees at the best other shift, as a share of its aligned peak."""
     ours, theirs = open_preview(a, "L"), open_preview(b, "L")
     size = fit_within(ours.size, _CANVAS_SIDE)
-    fixed = warp(ours, in_pixels(np.eye(3), size, ours.size), size)[0]
+    fixed = resized(ours, size)
     moving, valid = warp(theirs, in_pixels(alignment, size, theirs.size), size)
     inside = cv2.erode(valid.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0).astype(np.float32)
 

@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import area, in_pixels, in_units, inverse, project, shape_of, warp
+from ..core.geometry import area, in_pixels, in_units, inverse, project, resized, shape_of, warp
 from ..core.overlaps import overlap
+from ..core.planes import blurred, masked_mean, planes_of, quantiles
 from ..media.decode import fit_within
 from ..media.preview import open_preview
 from ..registration.keypoints import Registration
@@ -55,10 +56,8 @@ class _Maps:
     def of(
         cls, fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, blurs: tuple[float, float]
     ) -> _Maps:
-        pair = cv2.merge([fixed, moving]).astype(np.float32)
-        ours, theirs = cv2.split(
-            cv2.GaussianBlur(pair, (0, 0), blurs[0]) - cv2.GaussianBlur(pair, (0, 0), blurs[1])
-        )
+        pair = fixed.astype(np.float32), moving.astype(np.float32)
+        ours, theirs = (blurred(side, blurs[0]) - blurred(side, blurs[1]) for side in pair)
         first, second, both = (
             cv2.blur(values, _WINDOW) for values in (ours * ours, theirs * theirs, ours * theirs)
         )
@@ -66,6 +65,24 @@ class _Maps:
         agrees = valid & (correlation > _AGREES) & (np.minimum(first, second) > _TEXTURED / 3)
         differs = valid & (correlation < _DIFFERS) & (np.maximum(first, second) > _TEXTURED)
         return cls(correlation, _morphed(agrees, cv2.MORPH_OPEN, 7), _morphed(differs, cv2.MORPH_OPEN, 3))
+
+
+@dataclass(frozen=True)
+class _Zones:
+    """Masks in and around a region."""
+
+    core: np.ndarray
+    rim: np.ndarray  # the rest of the region
+    seam: np.ndarray  # the rim, and a few pixels beyond it
+    outside: np.ndarray
+    near: np.ndarray  # the part of the outside that lies next to the seam
+
+    @classmethod
+    def of(cls, region: np.ndarray, valid: np.ndarray) -> _Zones:
+        core, grown = _core(region), _morphed(region, cv2.MORPH_DILATE, 11)
+        outside = valid & ~grown
+        near = outside & _morphed(region, cv2.MORPH_DILATE, 25)
+        return cls(core, region & ~core, valid & grown & ~core, outside, near)
 
 
 def find_shared_region(
@@ -78,22 +95,20 @@ def find_shared_region(
     if is_swapped := is_finer(coarse.size, fine.size, alignment):
         coarse, fine, alignment = fine, coarse, inverse(alignment)
     size = fit_within(coarse.size, _CANVAS_SIDE)
-    fixed, to_fine = (
-        warp(coarse, in_pixels(np.eye(3), size, coarse.size), size)[0],
-        in_pixels(alignment, size, fine.size),
-    )
+    fixed, to_fine = resized(coarse, size), in_pixels(alignment, size, fine.size)
+    grey = _grey(fixed)
 
     # Keypoints align the region only roughly, so coarse detail finds it, and then it is tracked.
-    moving, valid = warp(fine, to_fine, size)
-    rough = _largest_part(_Maps.of(_grey(fixed), _grey(moving), valid, (1.3, 3.5)).agrees)
+    moving, valid = warp(fine, to_fine, size, "L")
+    rough = _largest_part(_Maps.of(grey, moving, valid, (1.3, 3.5)).agrees)
     if rough.mean() < _SMALLEST:
         return None
     left, top, width, height = cv2.boundingRect(rough.view(np.uint8))
     window = np.s_[top : top + height, left : left + width]
-    tracks = track(_grey(fixed)[window], _grey(moving)[window], rough[window].copy(), levels=1)
+    tracks = track(grey[window], moving[window], rough[window].copy(), levels=1)
     to_fine = to_fine @ tracks.shifted(left, top).correction(0.8)
     moving, valid = warp(fine, to_fine, size)
-    maps = _Maps.of(_grey(fixed), _grey(moving), valid, (0.7, 2.2))
+    maps = _Maps.of(grey, _grey(moving), valid, (0.7, 2.2))
     region = _largest_part(maps.agrees)
     if region.mean() < _SMALLEST:
         return None
@@ -105,17 +120,18 @@ def find_shared_region(
         tuple(np.r_[p.min(0), p.max(0)].clip(0, 1).round(3).tolist())
         for p in (corners, project(alignment, corners))
     )
-    peak = peak_to_sidelobe(coarse.convert("L"), fine.convert("L"), alignment, boxes[0])
+    peak = peak_to_sidelobe(coarse, fine, alignment, boxes[0])
     if least_peak and peak < least_peak:
         return None
+    zones = _Zones.of(region, valid)
     evidence = [
         np.log1p(registration.inliers),
         *_placement(alignment, coarse, fine, corners),
         *_agreement(fixed, moving, valid, maps, region),
         *_shape(region, valid),
         *_shape(_largest_part(maps.differs), valid),
-        *_appearance(fixed, region, valid),
-        *_appearance(moving, region, valid),
+        *_appearance(fixed, zones),
+        *_appearance(moving, zones),
     ]
     return SharedRegion(
         np.nan_to_num(evidence).astype(np.float16),
@@ -123,7 +139,7 @@ def find_shared_region(
         inverse(alignment) if is_swapped else alignment,
         boxes[::-1] if is_swapped else boxes,
         peak,
-        _is_graphic(fixed, region) or _is_graphic(moving, region),
+        _is_graphic(fixed, zones.core) or _is_graphic(moving, zones.core),
     )
 
 
@@ -150,14 +166,14 @@ def _agreement(
 ) -> list[float]:
     core = _core(region)
     finest = _Maps.of(_grey(fixed), _grey(moving), valid, (0.3, 1)).correlation
-    difference = np.abs(fixed.astype(np.float32) - moving).mean(2)
+    difference = planes_of(cv2.absdiff(fixed, moving)).sum(0, np.float32) / 3
     rim = valid & ~_morphed(valid, cv2.MORPH_ERODE, 25)
     is_same = valid & (difference < 12)
     return [
-        *np.log(1.01 - np.quantile(maps.correlation[core], (0.2, 0.5, 0.9))),
-        *np.log(1.01 - np.quantile(finest[core], (0.2, 0.5, 0.9))),
-        *np.log1p(np.quantile(difference[core], (0.3, 0.8))),
-        *(where[within].mean() for where in (maps.agrees, maps.differs, is_same) for within in (valid, rim)),
+        *np.log(1.01 - quantiles(maps.correlation[core], (0.2, 0.5, 0.9))),
+        *np.log(1.01 - quantiles(finest[core], (0.2, 0.5, 0.9))),
+        *np.log1p(quantiles(difference[core], (0.3, 0.8))),
+        *(masked_mean(where, within) for where in (maps.agrees, maps.differs, is_same) for within in (valid, rim)),
         region.sum() / maps.agrees.sum(),
         np.log(core.sum()),
     ]
@@ -188,43 +204,39 @@ def _shape(part: np.ndarray, valid: np.ndarray) -> list[float]:
     ]
 
 
-def _appearance(picture: np.ndarray, region: np.ndarray, valid: np.ndarray) -> list[float]:
+def _appearance(picture: np.ndarray, zones: _Zones) -> list[float]:
     """Graphics have few colours, flat fills and straight edges. A pasted part has a seam around it."""
-    core, grey = _core(region), _grey(picture).astype(np.float32)
-    across, down = _gradient(picture)
-    slopes = np.hypot(across, down)
-    colours = np.sort(np.bincount((picture[core] // 24).astype(int) @ (121, 11, 1)))[::-1] / core.sum()
-    levels = np.bincount(grey[core].astype(int) // 8) / core.sum() + 1e-6
-    turns = np.exp(2j * np.arctan2(down[core], across[core])) * slopes[core]
-    seam = valid & _morphed(region, cv2.MORPH_DILATE, 11) & ~core
-    outside = valid & ~_morphed(region, cv2.MORPH_DILATE, 11)
-    near = outside & _morphed(region, cv2.MORPH_DILATE, 25)
-    step = (
-        np.abs(picture[near].mean(0) - picture[region & ~core].mean(0)).mean()
-        if near.any() and (region & ~core).any()
-        else 0
-    )
+    core, gradient = zones.core, _gradient(picture)
+    slopes = cv2.magnitude(*gradient)
+    red, green, blue = rgb = np.array([plane[core] for plane in cv2.split(picture)], np.int16)
+    grey, within = _grey(picture)[core], slopes[core]
+    colours = np.sort(np.bincount(red // 24 * 121 + green // 24 * 11 + blue // 24))[::-1] / len(grey)
+    levels = np.bincount(grey // 8) / len(grey) + 1e-6
+    # Squaring doubles each slope's angle, so that the two sides of a stroke add up.
+    turns = np.square(gradient[0][core] + 1j * gradient[1][core]) / (within + 1e-9)
+    beside, inside = (cv2.mean(picture, zone.view(np.uint8))[:3] for zone in (zones.near, zones.rim))
+    step = np.abs(np.subtract(beside, inside)).mean() if zones.near.any() and zones.rim.any() else 0
     return [
         colours[0],
         colours[:3].sum(),
         np.log((colours > 0.004).sum()),
         -(levels * np.log(levels)).sum(),
-        (slopes[core] < _FLAT).mean(),
-        *np.log(np.quantile(slopes[core], (0.2, 0.5, 0.95)) + 0.1),
-        abs(turns.sum()) / (slopes[core].sum() + 1),
-        abs((turns**2 / (slopes[core] + 1e-3)).sum()) / (slopes[core].sum() + 1),
-        np.ptp(picture[core], axis=1).mean() / 50,
-        ((grey[core] < 12) | (grey[core] > 243)).mean(),
-        *(np.log(slopes[where].mean() + 0.1) if where.any() else 0 for where in (seam, outside)),
-        np.log(np.quantile(slopes[seam], 0.95) + 0.1) if seam.any() else 0,
-        (slopes[outside] < _FLAT).mean() if outside.any() else 0,
+        (within < _FLAT).mean(),
+        *np.log(quantiles(within, (0.2, 0.5, 0.95)) + 0.1),
+        abs(turns.sum()) / (within.sum() + 1),
+        abs((turns * turns / (within + 1e-3)).sum()) / (within.sum() + 1),
+        np.ptp(rgb, axis=0).mean() / 50,
+        ((grey < 12) | (grey > 243)).mean(),
+        *(np.log(masked_mean(slopes, zone) + 0.1) if zone.any() else 0 for zone in (zones.seam, zones.outside)),
+        np.log(quantiles(slopes[zones.seam], [0.95])[0] + 0.1) if zones.seam.any() else 0,
+        masked_mean(slopes < _FLAT, zones.outside),
         np.log1p(step),
     ]
 
 
-def _is_graphic(picture: np.ndarray, region: np.ndarray) -> bool:
-    slopes = np.hypot(*_gradient(picture))[_core(region)]
-    gentle, steep = np.quantile(slopes, (0.2, 0.95)) + 0.1
+def _is_graphic(picture: np.ndarray, core: np.ndarray) -> bool:
+    slopes = cv2.magnitude(*_gradient(picture))[core]
+    gentle, steep = quantiles(slopes, (0.2, 0.95)) + 0.1
     has_fills = (slopes < _FLAT).mean() > _MOST_FLAT or steep > _WIDEST_SLOPES * gentle
     return bool(has_fills and steep > _HARD_EDGE)
 
@@ -240,12 +252,9 @@ def _grey(picture: np.ndarray) -> np.ndarray:
 
 def _morphed(mask: np.ndarray, operation: int, side: int) -> np.ndarray:
     kernel = np.ones((side, side), np.uint8)
-    return (
-        cv2.morphologyEx(
-            mask.view(np.uint8), operation, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0
-        )
-        > 0
-    )
+    return cv2.morphologyEx(
+        mask.view(np.uint8), operation, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0
+    ).view(bool)
 
 
 def _core(region: np.ndarray) -> np.ndarray:
@@ -255,7 +264,6 @@ def _core(region: np.ndarray) -> np.ndarray:
 
 
 def _largest_part(mask: np.ndarray) -> np.ndarray:
-    count, labels, statistics, _ = cv2.connectedComponentsWithStats(
-        _morphed(mask, cv2.MORPH_CLOSE, 9).view(np.uint8)
-    )
-    return labels == 1 + statistics[1:, cv2.CC_STAT_AREA].argmax() if count > 1 else mask
+    closed = _morphed(mask, cv2.MORPH_CLOSE, 9)
+    count, labels = cv2.connectedComponents(closed.view(np.uint8))
+    return labels == np.bincount(labels[closed]).argmax() if count > 1 else mask

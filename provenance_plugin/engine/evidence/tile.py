@@ -13,10 +13,10 @@ from PIL import Image
 
 from ..core.geometry import in_pixels, inverse, project, shape_of, shifting, warp
 from ..core.overlaps import UNIT_CORNERS, overlap
+from ..core.planes import middle
 from ..core.records import Size
 from ..media.decode import Decoded
 from ..registration.optical_flow import track
-from .fits import middle
 
 TILE_SIDE = 192
 BLOCK = 8
@@ -53,15 +53,14 @@ def cut_tile(
     from_tile = shifting(left, top)
     to_parent, slack = to_parent @ from_tile, 1.0
     frame = _whole_frame(alignment, parent.size, child.size) @ from_tile
-    drawn, valid = _draw(parent.image, to_parent, size)
     if coarseness < 4:  # past that, the tile holds too few of the parent's pixels to track
-        fixed, moving = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY) for side in (pixels, drawn))
+        fixed, (moving, valid) = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), warp(parent.image, to_parent, size, "L")
         tracks = track(fixed, 255 - moving if negative else moving, valid, levels=1)
         agreed = tracks.errors(tracks.correction(0.6 * coarseness)) < 0.6 * coarseness
         if agreed.sum() >= 6:
             source, target = tracks.fixed[agreed].astype(float), project(to_parent, tracks.moving[agreed])
             to_parent, slack = _simplest_mapping(source, target, to_parent, frame, coarseness)
-            drawn, valid = _draw(parent.image, to_parent, size)
+    drawn, valid = _draw(parent.image, to_parent, size)
     return Tile(
         pixels, 255 - drawn if negative else drawn, valid, to_parent, slack, child.lossy, child.quantisation
     )

@@ -132,6 +132,8 @@ def plain_text(value: object) -> str:
     if isinstance(value, dict):
         return plain_text(value.get("text"))
     text = value.decode("latin-1") if isinstance(value, bytes) else value if isinstance(value, str) else ""
+    if not text:  # Most fields are empty, and ftfy is slow to find that out.
+        return ""
     # EXIF and IPTC seldom name their encoding.
     return " ".join(ftfy.fix_text(text[: 4 * _LONGEST_CREDIT].replace("\0", " ")).split())[:_LONGEST_CREDIT]
 

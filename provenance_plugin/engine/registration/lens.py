@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..core.geometry import in_pixels, project, warp
+from ..core.geometry import in_pixels, project, resized, warp
+from ..core.planes import middle
 from ..media.decode import fit_within
 from .optical_flow import track
 
@@ -37,7 +38,7 @@ class Bend:
             weighted = (terms * weights * weights).T
             coefficients = np.linalg.solve(weighted @ terms + ridge, weighted @ steps)
             misses = np.hypot(*(terms @ coefficients - steps).T)[:, None]
-            weights = 1 / (1 + np.square(misses / (2 * np.median(misses) + 1e-5)))
+            weights = 1 / (1 + np.square(misses / (2 * middle(misses) + 1e-5)))
         return cls(coefficients)
 
     def move(self, points: np.ndarray) -> np.ndarray:
@@ -51,26 +52,27 @@ class Bend:
         sparse = (self.move(points.reshape(-1, 2)) * image.size - 0.5).reshape(points.shape)
         to_sparse = np.array([[1 / across[1], 0, 0.5 / across[1]], [0, 1 / down[1], 0.5 / down[1]]])
         steps = (sparse - (points * image.size - 0.5)).astype(np.float32)
-        dense = cv2.warpAffine(steps, to_sparse, image.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        x, y = dense[..., 0] + np.arange(width), dense[..., 1] + np.arange(height)[:, None]
-        maps = x.astype(np.float32), y.astype(np.float32)
-        return Image.fromarray(
-            cv2.remap(np.asarray(image), *maps, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+        x, y = (
+            cv2.warpAffine(plane, to_sparse, image.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+            for plane in cv2.split(steps)
         )
+        flags = cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP
+        return Image.fromarray(cv2.remap(np.asarray(image), x, y, flags, None, cv2.BORDER_REPLICATE))
 
 
 def _terms(points: np.ndarray) -> np.ndarray:
     """A cubic holds barrel distortion about any centre. The last two terms add a lens's next order."""
     x, y = (2 * points - 1).T
     far = np.square(x * x + y * y)
-    cubic = [x**across * y**down for across in range(4) for down in range(4 - across)]
-    return np.stack([*cubic, x * far, y * far], 1)
+    of_x, of_y = ([np.ones_like(side), side, side * side, side * side * side] for side in (x, y))
+    cubic = [of_x[across] * of_y[down] for across in range(4) for down in range(4 - across)]
+    return np.array([*cubic, x * far, y * far]).T
 
 
 def find_bends(a: Image.Image, b: Image.Image, alignment: np.ndarray) -> tuple[Bend, Bend] | None:
     """For two grey pictures: a bend of `a`, and one of `b`, either of which makes `alignment` exact."""
     size = fit_within(a.size, _CANVAS_SIDE)
-    fixed = warp(a, in_pixels(np.eye(3), size, a.size), size)[0]
+    fixed = resized(a, size)
     drawn, valid = warp(b, in_pixels(alignment, size, b.size), size)
     bend, moving = Bend(np.zeros((_terms(np.zeros((1, 2))).shape[1], 2))), drawn
     # At first only the middle can be tracked, so the fit starts stiff and reaches outward with each round.

@@ -38,7 +38,7 @@ def track(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, levels: int,
     height, width = valid.shape
     steps = (np.arange(grid) + 0.5) / grid
     x, y = np.meshgrid((3 + steps * (width - 6)).astype(int), (3 + steps * (height - 6)).astype(int))
-    inside = cv2.erode(valid.view(np.uint8), np.ones((11, 11), np.uint8)).astype(bool)
+    inside = cv2.erode(valid.view(np.uint8), np.ones((11, 11), np.uint8)).view(bool)
     starts = np.c_[x.ravel(), y.ravel()].astype(np.float32)[
         inside[y.clip(0, height - 1), x.clip(0, width - 1)].ravel()
     ]
@@ -62,5 +62,5 @@ def _texture(grey: np.ndarray) -> np.ndarray:
     """Evens out brightness and contrast, which optical flow assumes to be unchanged."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
     band = smooth - cv2.blur(smooth, (11, 11))
-    band /= cv2.sqrt(cv2.blur(band * band, (15, 15)) + 4)
-    return np.asarray((band * 48 + 128).clip(0, 255), np.uint8)
+    band /= np.sqrt(cv2.blur(band * band, (15, 15)) + 4)
+    return cv2.addWeighted(band, 48, band, 0, 127.5, dtype=cv2.CV_8U)

@@ -7,11 +7,13 @@ import numpy as np
 from PIL import Image
 
 from ..core.geometry import (
+    PixelBox,
     area,
     in_pixels,
     in_units,
     inverse,
     project,
+    resized,
     scaling,
     shape_of,
     shares_of,
@@ -19,6 +21,7 @@ from ..core.geometry import (
     warp,
 )
 from ..core.overlaps import overlap
+from ..core.planes import blurred, cell_weights, quantiles
 from ..core.records import Size
 from ..media.preview import open_preview
 from .keypoints import Detail, Keypoints, Registration, find_keypoints, register_by_keypoints
@@ -161,8 +164,9 @@ def _view(
     swapped = shape_of(in_pixels(alignment, a.size, b.size), overlap(alignment) * a.size).scale < 1
     coarse, fine, alignment = (b, a, inverse(alignment)) if swapped else (a, b, alignment)
 
-    to_coarse, size = _canvas(overlap(alignment) * coarse.size, coarse.size)
-    fixed = warp(coarse, to_coarse, size)[0]
+    (left, top, right, bottom), size = _canvas(overlap(alignment) * coarse.size, coarse.size)
+    to_coarse = shifting(left, top) @ scaling((right - left) / size[0], (bottom - top) / size[1])
+    fixed = resized(coarse, size, (left, top, right, bottom))
     to_fine = in_pixels(alignment, coarse.size, fine.size) @ to_coarse
     corners = np.array([[0, 0], [size[0], 0], size, [0, size[1]]], float)
     rectangles = corners_within_surround(coarse), corners_within_surround(fine)
@@ -202,9 +206,9 @@ def _view(
         np.log(size[0] * size[1] / 200**2) / 2,
         len(errors) / 60,
         *((errors < limit).sum() / (len(errors) + 2) for limit in (0.15, 0.4, 1.2)),
-        *np.quantile(maps[1:3, covered], (0.1, 0.5, 0.9), axis=1).ravel(),
+        *np.ravel([quantiles(band[covered], (0.1, 0.5, 0.9)) for band in maps[1:3]], "F"),
         agreement,
-        *(np.log1p(side[valid].std()) / 3 for side in (fixed, moving)),
+        *(np.log1p(cv2.meanStdDev(side, mask=valid.view(np.uint8))[1].item()) / 3 for side in (fixed, moving)),
     ]
     return PairView(
         inverse(alignment) if swapped else alignment,
@@ -239,37 +243,40 @@ def _is_plausible(alignment: np.ndarray, source: Size, target: Size) -> bool:
     return shape.stretch < 3 and shape.perspective < 1.2
 
 
-def _canvas(region: np.ndarray, bounds: Size) -> tuple[np.ndarray, Size]:
-    """A canvas around `region`, on the picture's own pixel grid unless that would be too large or small."""
+def _canvas(region: np.ndarray, bounds: Size) -> tuple[PixelBox, Size]:
+    """A box around `region`, and its canvas: on the picture's own pixel grid, unless too large or small."""
     start, stop = region.min(0).round().clip(0, np.subtract(bounds, 1)), region.max(0).round()
     extent = np.maximum(stop - start, 1)
     size = np.maximum(extent * min(1, _CANVAS_SIDE / extent.max()), MAP_SIDE).round()
-    return shifting(*start) @ scaling(*(extent / size)), (int(size[0]), int(size[1]))
+    left, top, right, bottom = np.r_[start, start + extent].astype(int).tolist()
+    return (left, top, right, bottom), (int(size[0]), int(size[1]))
 
 
 def _agreement_maps(fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """Coverage; correlation at three scales; each side's contrast at two; agreement of edge directions."""
 
-    def local_mean(values: np.ndarray) -> np.ndarray:
-        cells = cv2.resize(values, (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
-        return cv2.GaussianBlur(cells, (3, 3), 0.6)
+    def cell_means(plane: np.ndarray) -> np.ndarray:
+        down, across = (cell_weights(length, MAP_SIDE) for length in plane.shape)
+        return down @ plane @ across.T
+
+    def local_mean(plane: np.ndarray) -> np.ndarray:
+        return cv2.GaussianBlur(cell_means(plane), (3, 3), 0.6)
 
     inside = cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)).astype(np.float32)
-    pair: np.ndarray = cv2.merge([fixed, moving]).astype(np.float32)
     half = max(MAP_SIDE, valid.shape[1] // 2), max(MAP_SIDE, valid.shape[0] // 2)
-    directions = [
+    ours, theirs = (
         edge_directions(cv2.resize(side, half, interpolation=cv2.INTER_AREA)) for side in (fixed, moving)
-    ]
-    edges = 3 * local_mean(np.einsum("yxc,yxc->yx", *directions))
-    correlations, contrasts = [], []
+    )
+    edges = 3 * local_mean(np.add(*cv2.split(ours * theirs)))
+    pair, correlations, contrasts = [side.astype(np.float32) for side in (fixed, moving)], [], []
     for sigma in (0.8, 1.4, 3):
-        smoother = cv2.GaussianBlur(pair, (0, 0), sigma)
-        first, second = (side * inside for side in cv2.split(pair - smoother))
-        energies = local_mean(cv2.merge([first * first, second * second, first * second]))
-        correlations.append(energies[..., 2] / np.sqrt((energies[..., 0] + 0.02) * (energies[..., 1] + 0.02)))
-        contrasts.append([np.log1p(np.sqrt(energies[..., side])) / 2 for side in (0, 1)])
+        smoother = [blurred(side, sigma) for side in pair]
+        ours, theirs = ((side - smooth) * inside for side, smooth in zip(pair, smoother, strict=True))
+        first, second, both = map(local_mean, (ours * ours, theirs * theirs, ours * theirs))
+        correlations.append(both / np.sqrt((first + 0.02) * (second + 0.02)))
+        contrasts.append([np.log1p(np.sqrt(energy)) / 2 for energy in (first, second)])
         pair = smoother
-    coverage = cv2.resize(valid.astype(np.float32), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+    coverage = cell_means(valid.astype(np.float32))
     return np.stack([coverage, *correlations, *contrasts[1], *contrasts[0], edges * coverage])
 
 

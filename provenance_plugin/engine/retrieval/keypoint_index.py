@@ -63,17 +63,16 @@ class KeypointIndex:
     def _nearest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In the order of their words, each list is read from memory once, which is twice as quick."""
         order = np.argsort(queries["word"], kind="stable")
-        codes, words = queries["code"][order], queries["word"][order].astype(np.int64)[:, None]
+        codes, words = queries["code"].take(order, 0), queries["word"].take(order).astype(np.int64)[:, None]
         distances, labels = ivf_tools.search_preassigned(self._index, codes, _NEAREST, words)
         back = np.empty_like(order)
         back[order] = np.arange(len(order))
-        return distances[back], labels[back]
+        return distances.take(back, 0), labels.take(back, 0)
 
     def _tally(self, queries: np.ndarray, distances: np.ndarray, labels: np.ndarray) -> dict[int, int]:
-        rows, ranks = np.nonzero((labels >= 0) & (distances <= _MOST_DIFFERING_BITS))
-        order = np.argsort(distances[rows, ranks], kind="stable")
-        rows, ranks = rows[order], ranks[order]
-        labels, weights = labels[rows, ranks], _BITS_OF_NO_WEIGHT - distances[rows, ranks]
+        near = np.flatnonzero((labels >= 0) & (distances <= _MOST_DIFFERING_BITS))
+        near = near[np.argsort(distances.take(near).astype(np.uint8), kind="stable")]
+        rows, labels, weights = near // _NEAREST, labels.take(near), _BITS_OF_NO_WEIGHT - distances.take(near)
         is_mirrored = rows >= len(queries) // 2
         (places, frames), (their_places, their_frames) = map(
             places_and_frames, (queries["pose"][rows], labels)
@@ -86,9 +85,12 @@ class KeypointIndex:
         votes: dict[int, int] = {}
         for group in _likeliest(groups, turns):
             at, key = np.flatnonzero(groups == group)[:64], self._ids[group // 2]
-            if weights[at].sum() >= least:
-                count = int(weights[at[_rigid(places[at], their_places[at], turns[at])]].sum())
-                if count >= max(least, votes.get(key, 0)):
+            for narrowed in (largest_agreement, _rigid):  # Most strangers never reach the dearer test.
+                if len(at) < _FEWEST_MATCHES or weights[at].sum() < least:
+                    break
+                at = at[narrowed(places[at], their_places[at], turns[at])]
+            else:
+                if (count := int(weights[at].sum())) >= max(least, votes.get(key, 0)):
                     votes[key] = count
         return votes
 
@@ -118,7 +120,7 @@ def _rigid(ours: np.ndarray, theirs: np.ndarray, turns: np.ndarray) -> np.ndarra
 
     Two faces, or two chairs, agree roughly. Only what was copied agrees this well.
     """
-    at = np.flatnonzero(largest_agreement(ours, theirs, turns))
+    at = np.arange(len(ours))
     for places in (ours, theirs):  # SIFT reports a corner once for each of its directions.
         at = at[np.sort(np.unique(places[at], return_index=True)[1])]
     if len(at) < _FEWEST_MATCHES:

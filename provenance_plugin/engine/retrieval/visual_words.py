@@ -17,6 +17,10 @@ MIRROR = np.where(np.arange(PATCH_WIDTH) < KEPT_IN_MIRROR, 1, -1).astype(np.floa
 _PLACE_STEPS, _SCALE_STEPS, _ANGLE_STEPS = 0.5, 32, 256 / (2 * np.pi)  # to a pixel, an octave and a radian
 # What an index keeps of a keypoint, in 22 bytes. The pose is its place, size and direction.
 POSTING = np.dtype([("word", "<u2"), ("code", "u1", CODE_BYTES), ("pose", "<u4")])
+# What each value of a pose's two halves stands for.
+_HIGH, _LOW = np.divmod(np.arange(1 << 16, dtype=np.float32), 256)
+_PLACES = (_LOW + 1j * _HIGH) / _PLACE_STEPS
+_FRAMES = np.exp2(_LOW / _SCALE_STEPS) * np.exp(1j * _HIGH / _ANGLE_STEPS)
 
 
 class Vocabulary:
@@ -35,21 +39,26 @@ class Vocabulary:
     def postings(self, keypoints: Keypoints, probes: int) -> np.ndarray:
         """(probes, N) of POSTING: each keypoint in its nearest word, then in its next nearest."""
         patches, postings = keypoints.patches.T, np.empty((probes, len(keypoints.places)), POSTING)
-        each, on_planes = np.arange(len(patches)), patches @ self._planes
+        postings["word"] = self._nearest_words(patches, probes)
+        postings["code"] = np.packbits(patches @ self._planes > self._centres_on_planes[postings["word"]], -1)
+        postings["pose"] = _packed_poses(keypoints)
+        return postings
+
+    def _nearest_words(self, patches: np.ndarray, probes: int) -> np.ndarray:
         # Of two mirror twins, the sign of one product tells the nearer. That halves the work.
         flipped = patches[:, KEPT_IN_MIRROR:] @ self._flipped
         closeness = np.c_[patches[:, :KEPT_IN_MIRROR], np.ones(len(patches), np.float32)] @ self._kept
         closeness += np.abs(flipped)
-        for row in postings:
-            twins = closeness.argmax(1)
-            lean = flipped[each, twins]
-            row["word"] = words = 2 * twins + (lean < 0)
-            row["code"] = np.packbits(on_planes > self._centres_on_planes[words], 1)
-            # The farther twin stays in the running once.
-            closeness[each, twins] -= np.where(np.abs(lean) > 1e-20, 2 * np.abs(lean), np.inf)
-            flipped[each, twins] = -np.sign(lean) * 1e-30
-        postings["pose"] = _packed_poses(keypoints)
-        return postings
+        each, twins = np.arange(len(patches)), np.empty((probes, len(patches)), np.intp)
+        nearer = np.empty(twins.shape, np.float32)
+        for probe in range(probes):
+            twins[probe] = best = closeness.argmax(1)
+            nearer[probe], closeness[each, best] = closeness[each, best], -np.inf
+        # The farther of two twins can still beat the nearer of the next two.
+        lean = flipped[each, twins]
+        words = np.vstack([2 * twins + (lean < 0), 2 * twins + (lean >= 0)])
+        order = np.argsort(-np.vstack([nearer, nearer - 2 * np.abs(lean)]), 0, kind="stable")
+        return words[order[:probes], each]
 
 
 def mirrored(postings: np.ndarray) -> np.ndarray:
@@ -72,5 +81,5 @@ def _packed_poses(keypoints: Keypoints) -> np.ndarray:
 
 def places_and_frames(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """As `Keypoints` has them."""
-    x, y, scale, angle = poses.astype("<u4").view(np.uint8).reshape(-1, 4).T.astype(np.float32)
-    return (x + 1j * y) / _PLACE_STEPS, np.exp2(scale / _SCALE_STEPS) * np.exp(1j * angle / _ANGLE_STEPS)
+    places, frames = poses.astype("<u4").view("<u2").reshape(-1, 2).T
+    return _PLACES.take(places), _FRAMES.take(frames)

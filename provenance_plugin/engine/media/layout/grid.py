@@ -59,7 +59,7 @@ def _spans(rows: np.ndarray, shortest: int) -> tuple[list[tuple[int, int]], floa
     """The runs of columns between dividers and margins, and how sure the surest divider is."""
     width = rows.shape[1]
     steps = cv2.transform(cv2.absdiff(rows[:, 2:], rows[:, :-2]), np.full((1, 3), 1 / 3))
-    steps = np.pad(steps, ((0, 0), (1, 1))).astype(np.int16)
+    steps = cv2.copyMakeBorder(steps, 0, 0, 1, 1, cv2.BORDER_CONSTANT).astype(np.int16)
     strength = np.zeros(width)
     beside = np.maximum(steps[:, : -2 * _WIDEST_BLUR], steps[:, 2 * _WIDEST_BLUR :])
     strength[_WIDEST_BLUR:-_WIDEST_BLUR] = (steps[:, _WIDEST_BLUR:-_WIDEST_BLUR] > 1.3 * beside + 3).mean(0)
@@ -71,11 +71,9 @@ def _spans(rows: np.ndarray, shortest: int) -> tuple[list[tuple[int, int]], floa
     plain = (np.abs(grey - grey.mean(0).astype(np.int16)) <= _PLAIN_LEVELS).mean(0) > 0.95
     ends = np.flatnonzero(np.diff(plain, prepend=False, append=False)).reshape(-1, 2)
     first, last = 0, width
+    breaking = (cv2.dilate(steps, np.ones((1, 4), np.uint8)) > _PLAIN_LEVELS).mean(0).tolist()
     for start, stop in ends.tolist():
-        edges = [
-            (steps[:, max(at - 2, 0) : at + 2].max(1) > _PLAIN_LEVELS).mean() if 0 < at < width else 1.0
-            for at in (start, stop)
-        ]
+        edges = [breaking[at] if 0 < at < width else 1.0 for at in (start, stop)]
         if start == 0 or stop == width:
             if min(edges) > _EDGE_SHARE:
                 first, last = (stop, last) if start == 0 else (first, start)
