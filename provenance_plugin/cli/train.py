@@ -16,7 +16,7 @@ from .options import (
     work_folder,
 )
 
-NETWORKS = ("descriptor", "words", "verifier", "lineage", "shots", "ink", "regions", "paper")
+NETWORKS = ("descriptor", "words", "verifier", "lineage", "ranker", "shots", "ink", "regions", "paper")
 
 
 def add_to(commands: Commands) -> None:
@@ -55,6 +55,7 @@ def run(options: argparse.Namespace) -> None:
     from ..training.depth import train_paper
     from ..training.descriptor import train_descriptor
     from ..training.lineage import train_lineage
+    from ..training.ranker import train_ranker
     from ..training.regions import train_regions
     from ..training.run import Run
     from ..training.tables import read_pairs
@@ -86,6 +87,7 @@ def run(options: argparse.Namespace) -> None:
             training, TrunkName(options.trunk), Variant(options.variant), pairs
         ),
         "lineage": lambda: train_lineage(training),
+        "ranker": lambda: train_ranker(training),
         "shots": lambda: train_shots(training),
         "ink": lambda: train_ink(training),
         "regions": lambda: train_regions(training),

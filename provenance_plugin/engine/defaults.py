@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
+from .lineage.follow_up import LikeliestParents
 from .networks.weights import Weights
 from .protocols import Stages
 from .registration.features import SiftExtractor
@@ -28,4 +29,5 @@ def default_stages(weights: Weights, device: torch.device) -> Stages:
         DescriptorsAndKeypoints(weights, threads),
         KeypointRegistrar(threads, in_subprocess),
         STCCNNVerifier(weights, device, threads, in_subprocess),
+        LikeliestParents(weights, threads, in_subprocess),
     )

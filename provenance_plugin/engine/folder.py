@@ -1,5 +1,6 @@
 """Runs the stages over a folder, with no database."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,9 +24,9 @@ from .stages import Engine
 
 class FolderLibrary:
     def __init__(self, engine: Engine) -> None:
-        self.held: dict[Digest, PictureFile] = {}  # parts are without their previews
+        self.held: dict[Digest, PictureFile] = {}  # with previews only where a rebuild needs them
         self.found: dict[Pair, Verdict] = {}
-        self._features, self._previews_of_parts = SpillStore(), SpillStore()
+        self._features, self._previews = SpillStore(), SpillStore()
         self._engine = engine
         self._index = DescriptorIndex(engine.device)
         self._digests: list[Digest] = []
@@ -58,10 +59,8 @@ class FolderLibrary:
 
     def _add(self, files: Sequence[PictureFile]) -> None:
         for file in files:
-            if file.picture.is_part:
-                self._previews_of_parts[file.picture.digest] = file.picture.preview
-                file = replace(file, picture=replace(file.picture, preview=b""))
-            self.held[file.picture.digest] = file
+            self._previews[file.picture.digest] = file.picture.preview
+            self.held[file.picture.digest] = replace(file, picture=replace(file.picture, preview=b""))
         indexed = [file.picture for file in files if not file.picture.is_cover]
         ids = range(len(self._digests), len(self._digests) + len(indexed))
         self._index.add(ids, [picture.descriptor for picture in indexed])
@@ -85,6 +84,9 @@ class FolderLibrary:
 
     def _keep(self, verdicts: Sequence[Verdict]) -> None:
         self.found |= {(verdict.a, verdict.b): verdict for verdict in verdicts}
+        related = {end for verdict in verdicts if verdict.related for end in (verdict.a, verdict.b)}
+        # Only those of whole files, as a long file's parts are too many to keep in memory.
+        self.held |= self.fetch({self.held[digest].picture.file.digest for digest in related})
 
     @contextmanager
     def _dropping_changed_file(self) -> Iterator[None]:
@@ -119,9 +121,7 @@ class FolderLibrary:
         return {digest: self._with_preview(self.held[digest]) for digest in digests if digest in self.held}
 
     def _with_preview(self, file: PictureFile) -> PictureFile:
-        if not file.picture.is_part:
-            return file
-        preview = self._previews_of_parts[file.picture.digest]
+        preview = self._previews[file.picture.digest]
         return replace(file, picture=replace(file.picture, preview=preview))
 
     def verdicts(self, pairs: Collection[Pair]) -> Mapping[Pair, Verdict]:
@@ -144,7 +144,7 @@ def analyze_folder(
 def analyze_into(
     library: FolderLibrary, folder: Path, progress: bool = False
 ) -> tuple[Analysis, dict[Digest, Picture]]:
-    """The library must be empty."""
+    """The library must be empty. Of the pictures, only those with relatives or duplicates have previews."""
     digests: dict[str, Digest] = {}
     listing = list_folder(folder)
     sidecars = sidecars_on_disk(listing.files)
@@ -167,7 +167,10 @@ def analyze_into(
         if digest not in library.held
     }
     digests = {name: digest for name, digest in digests.items() if name not in skipped}
-    pictures = {digest: held.picture for digest, held in library.held.items() if digest in placements}
+    repeated = library.fetch([digest for digest, count in Counter(digests.values()).items() if count > 1])
+    pictures = {
+        digest: held.picture for digest, held in {**library.held, **repeated}.items() if digest in placements
+    }
     declarations = {digest: picture.file.declaration for digest, picture in pictures.items()}
     credits = {path.relative_to(folder).as_posix(): credit for path, credit in sidecars.credits.items()}
     return Analysis(

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Protocol
 
+from .core.kinship import Placements
 from .core.library import Candidates, Library, Pair, PictureCache
 from .core.records import Digest, Picture, Verdict
 from .media.read import Reduced
@@ -51,6 +52,13 @@ class Verifier(Protocol):
         """Drops whatever it remembers of a picture."""
 
 
+class FollowUp(Protocol):
+    def pairs(
+        self, pictures: Mapping[Digest, Picture], placements: Placements, verdicts: Mapping[Pair, Verdict]
+    ) -> list[Pair]:
+        """The pairs that these forests call for, best first. Some may have verdicts already."""
+
+
 @dataclass(frozen=True)
 class Stages:
     threads: Executor  # one for each core, shared by all the stages
@@ -59,3 +67,4 @@ class Stages:
     retriever: Retriever
     registrar: Registrar
     verifier: Verifier
+    follow_up: FollowUp

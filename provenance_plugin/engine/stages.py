@@ -24,7 +24,6 @@ from .core.records import (
     Verdict,
 )
 from .defaults import default_stages
-from .lineage.follow_up import pairs_called_for
 from .lineage.forest import rebuild_forests
 from .lineage.methods import load_method
 from .media.files import digest_of
@@ -139,8 +138,7 @@ class Engine:
             new |= self.verify({pair: candidates[pair] for pair in candidates if pair not in stored}, files)
             for shortlist, pairs in asked:
                 for pair in pairs:
-                    verdict = new.get(pair) or stored.get(pair)
-                    shortlist.record(pair, related=verdict is not None and verdict.related)
+                    shortlist.record(pair, new.get(pair) or stored.get(pair))
         return list(new.values())
 
     def search(
@@ -174,7 +172,7 @@ class Engine:
                     for tree, verdict in related.items():
                         best[tree] = max(best.get(tree, verdict), verdict, key=lambda v: v.derivative)
                     for pair in pairs:
-                        shortlist.record(pair, related=tree_in(pair) in related)
+                        shortlist.record(pair, related.get(tree_in(pair)))
         finally:
             self.forget(digest)
         return [
@@ -216,7 +214,7 @@ class Engine:
         met = {(verdict.a, verdict.b): verdict for verdict in verdicts}
         candidates = (
             ((a, b), Candidate(float(vector_of(by_digest[a]) @ vector_of(by_digest[b])), is_nearest=False))
-            for a, b in dict.fromkeys(pairs_called_for(by_digest, placements, met))
+            for a, b in dict.fromkeys(self.stages.follow_up.pairs(by_digest, placements, met))
             if (a, b) not in met and not (by_digest[a].is_cover or by_digest[b].is_cover)
         )
         most = min(max(len(pictures), _FEWEST_FOLLOWED_UP), _MOST_FOLLOWED_UP)

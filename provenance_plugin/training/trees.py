@@ -78,6 +78,22 @@ def any_tree_of_reuses(photos: Photos, rng: Generator) -> Tree:
     return tree
 
 
+def any_large_tree(photos: Photos, rng: Generator) -> Tree:
+    """Dozens of versions of one picture. In most such trees, the early files are copied most."""
+    path = pick(rng, photos.all)
+    photo = load_photo(path) if rng.random() < 0.5 else load_master(path, rng)
+    if rng.random() < 0.1:  # Its previews then hold less than its files do.
+        photo = photo.resize((2 * photo.width, 2 * photo.height), Image.Resampling.LANCZOS)
+    tree, earliness = Tree([save_original(photo, rng)], [-1], [frozenset()]), rng.uniform(1, 4)
+    for _ in range(rng.integers(20, 120)):
+        parent = int(len(tree.files) * rng.random() ** earliness)
+        if not 60 < min((source := reopen(tree.files[parent])).size) < 1200:
+            continue
+        edited = apply_recipe(source, rng, EVERYDAY, pick(rng, [0, 1, 2, 3], [6, 66, 25, 3]))
+        tree.add(parent, save_copy(edited.image, rng), edited.kinds)
+    return tree
+
+
 def any_small_tree(photos: Photos, rng: Generator) -> Tree:
     return small_lossless_tree(load_photo(pick(rng, photos.all)), rng)
 

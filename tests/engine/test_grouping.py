@@ -1,8 +1,10 @@
 from itertools import combinations
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from provenance_plugin.engine.core.library import Candidate
 from provenance_plugin.engine.core.records import PairFacts, Verdict
 from provenance_plugin.engine.lineage.groups import group_into_families, group_into_trees
 from provenance_plugin.engine.retrieval.candidates import Shortlist
@@ -56,9 +58,25 @@ def test_many_copies_do_not_crowd_out_a_distant_relative():
     while pairs := shortlist.next_pairs():
         examined += pairs
         for pair in pairs:
-            shortlist.record(pair, related=True)
+            shortlist.record(pair, Verdict(*pair, 1, 0))
     assert ("a", "crop") in examined
     assert len(examined) < 40
+
+
+@pytest.mark.parametrize(("derivative", "same_scene", "pairs_needed"), [(1, 0, 3), (0, 1, 7)])
+def test_two_copies_place_a_file_in_a_crowd_but_two_other_shots_do_not(derivative, same_scene, pairs_needed):
+    crowd = {f"file{number}": 0.95 - number / 1000 for number in range(100)}
+    voted = {
+        name: Candidate(crowd.get(name, 0.3), True, True) for name in ("file5", "file6", "file7", "donor")
+    }
+    shortlist, examined = Shortlist("a", crowd, voted), []
+    while pairs := shortlist.next_pairs():
+        examined += [other for _, other in pairs]
+        for pair in pairs:
+            shortlist.record(pair, Verdict(*pair, derivative, same_scene))
+    assert len(examined) == len(set(examined)) <= pairs_needed
+    assert {"file0", "donor"} <= set(examined)
+    assert ("file5" in examined) == bool(same_scene)
 
 
 def test_among_look_alikes_only_the_nearest_and_those_that_stand_out_are_tried():
@@ -68,7 +86,7 @@ def test_among_look_alikes_only_the_nearest_and_those_that_stand_out_are_tried()
         while pairs := shortlist.next_pairs():
             examined += [other for _, other in pairs]
             for pair in pairs:
-                shortlist.record(pair, related=False)
+                shortlist.record(pair, None)
         return examined
 
     assert tried({}) == ["face0"]
@@ -80,7 +98,7 @@ def test_a_family_among_look_alikes_is_compared_in_full():
     shortlist, matched = Shortlist("a", family | {f"face{number}": 0.8 for number in range(100)}, {}), set()
     while pairs := shortlist.next_pairs():
         for pair in pairs:
-            shortlist.record(pair, related=pair[1] in family)
+            shortlist.record(pair, Verdict(*pair, pair[1] in family, 0))
             matched |= family.keys() & set(pair)
     assert matched == family.keys()
 

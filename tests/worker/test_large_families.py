@@ -5,7 +5,7 @@ from PIL import ImageEnhance, ImageOps
 
 from provenance_plugin.engine.core.library import pair_of
 from provenance_plugin.engine.folder import FolderLibrary, analyze_folder, opener_for
-from provenance_plugin.engine.lineage.follow_up import RIVALS, pairs_called_for
+from provenance_plugin.engine.lineage.follow_up import RIVALS
 from tests.pictures import opened, parents, photo, saved, write_files
 
 
@@ -59,14 +59,14 @@ def brood(engine, tmp_path):
     return library, digests, engine.rebuild(pictures, list(library.found.values()))
 
 
-def test_a_file_under_its_grandparent_meets_its_parent_and_no_sibling_that_lacks_a_part_of_it(brood):
+def test_a_file_under_its_grandparent_meets_its_parent_and_no_sibling_that_lacks_a_part_of_it(brood, engine):
     library, digests, before = brood
     assert before[digests["child.jpg"]].parent == digests["master.jpg"]
     pictures = {digest: held.picture for digest, held in library.held.items()}
-    offered = set(pairs_called_for(pictures, before, library.found))
+    offered = set(engine.stages.follow_up.pairs(pictures, before, library.found))
     assert pair_of(digests["0.jpg"], digests["19.jpg"]) not in offered
     assert len(offered) <= RIVALS * len(pictures)
     assert library.place()[digests["child.jpg"]].parent == digests["parent.jpg"]
 
     few = {digests[name]: before[digests[name]] for name in ("master.jpg", "parent.jpg", "child.jpg")}
-    assert not pairs_called_for(pictures, few, library.found)
+    assert not engine.stages.follow_up.pairs(pictures, few, library.found)

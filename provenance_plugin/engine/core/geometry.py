@@ -140,12 +140,18 @@ def warp(
         box = left, top, right, bottom
     part = _nearly_reduced(source, box, shrink, mode)
     to_part = scaling(part.shape[1] / (box[2] - box[0]), part.shape[0] / (box[3] - box[1]))
-    between_centres = shifting(-0.5, -0.5) @ to_part @ shifting(-box[0], -box[1]) @ to_source @ shifting(0.5, 0.5)
+    between_centres = (
+        shifting(-0.5, -0.5) @ to_part @ shifting(-box[0], -box[1]) @ to_source @ shifting(0.5, 0.5)
+    )
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(part, between_centres, size, None, flags, cv2.BORDER_REPLICATE), valid.view(bool)
+    return cv2.warpPerspective(part, between_centres, size, None, flags, cv2.BORDER_REPLICATE), valid.view(
+        bool
+    )
 
 
-def resized(source: Image.Image, size: Size, box: PixelBox | None = None, mode: str | None = None) -> np.ndarray:
+def resized(
+    source: Image.Image, size: Size, box: PixelBox | None = None, mode: str | None = None
+) -> np.ndarray:
     """The pixels that `warp` gives for an upright box, or the whole picture, in a fraction of its time."""
     left, top, right, bottom = box = box or (0, 0, *source.size)
     shrink = math.sqrt((right - left) * (bottom - top) / math.prod(size))

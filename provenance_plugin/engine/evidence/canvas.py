@@ -41,7 +41,8 @@ def draw_canvas(coarse: Image.Image, fine: Image.Image, alignment: np.ndarray, n
 
     def draw() -> tuple[np.ndarray, np.ndarray]:
         tiles = [
-            warp(fine, to_fine @ shifting(x[0], y[0]), (len(x), len(y)), "L") for y, x in product(rows, columns)
+            warp(fine, to_fine @ shifting(x[0], y[0]), (len(x), len(y)), "L")
+            for y, x in product(rows, columns)
         ]
         grey = mosaic([pixels for pixels, _ in tiles])
         return 255 - grey if negative else grey, mosaic([valid for _, valid in tiles])

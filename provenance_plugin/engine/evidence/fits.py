@@ -87,4 +87,6 @@ def match_filter(parent: np.ndarray, child: np.ndarray, valid: np.ndarray) -> np
     solution = robust_fit(terms, (child.take(at) - parent.take(at))[None], ridge=10)[0]
     kernel = solution[: side * side].reshape(side, side)
     kernel[_REACH, _REACH] += 1 - kernel.sum()
-    return np.asarray(cv2.filter2D(parent, -1, kernel) + (solution[side * side :] @ others).reshape(parent.shape))
+    return np.asarray(
+        cv2.filter2D(parent, -1, kernel) + (solution[side * side :] @ others).reshape(parent.shape)
+    )

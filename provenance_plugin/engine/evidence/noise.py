@@ -28,7 +28,8 @@ def noise_evidence(tile: Tile) -> np.ndarray:
     parent, child = planes_of(tile.parent), planes_of(tile.child)
     wanted, untouched = luma_chroma(child), luma_chroma(parent)
     toned = match_tones(parent, wanted, tile.valid)
-    luma, plain, graded = wanted[0].round(), untouched[0].round(), toned[0]  # as JPEG's encoders and decoders do
+    # JPEG's encoders and decoders round the luma too.
+    luma, plain, graded = wanted[0].round(), untouched[0].round(), toned[0]
     filtered = match_filter(graded, luma, tile.valid)
 
     residual = filtered - luma
@@ -116,8 +117,10 @@ def _grid_strength(plane: np.ndarray) -> float:
     return strength
 
 
-def _chroma_evidence(ours: np.ndarray, plain: np.ndarray, graded: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """Each is the two planes of chroma: the child's, and the parent's before and after its tones are matched."""
+def _chroma_evidence(
+    ours: np.ndarray, plain: np.ndarray, graded: np.ndarray, usable: np.ndarray
+) -> np.ndarray:
+    """Each is two planes of chroma: the child's, and the parent's before and after matching its tones."""
     mask = usable.view(np.uint8).reshape(ours.shape[1] // BLOCK, -1).repeat(BLOCK, 1).repeat(BLOCK, 0)
 
     def total(plane: np.ndarray) -> float:

@@ -173,7 +173,11 @@ def _agreement(
         *np.log(1.01 - quantiles(maps.correlation[core], (0.2, 0.5, 0.9))),
         *np.log(1.01 - quantiles(finest[core], (0.2, 0.5, 0.9))),
         *np.log1p(quantiles(difference[core], (0.3, 0.8))),
-        *(masked_mean(where, within) for where in (maps.agrees, maps.differs, is_same) for within in (valid, rim)),
+        *(
+            masked_mean(where, within)
+            for where in (maps.agrees, maps.differs, is_same)
+            for within in (valid, rim)
+        ),
         region.sum() / maps.agrees.sum(),
         np.log(core.sum()),
     ]
@@ -227,7 +231,10 @@ def _appearance(picture: np.ndarray, zones: _Zones) -> list[float]:
         abs((turns * turns / (within + 1e-3)).sum()) / (within.sum() + 1),
         np.ptp(rgb, axis=0).mean() / 50,
         ((grey < 12) | (grey > 243)).mean(),
-        *(np.log(masked_mean(slopes, zone) + 0.1) if zone.any() else 0 for zone in (zones.seam, zones.outside)),
+        *(
+            np.log(masked_mean(slopes, zone) + 0.1) if zone.any() else 0
+            for zone in (zones.seam, zones.outside)
+        ),
         np.log(quantiles(slopes[zones.seam], [0.95])[0] + 0.1) if zones.seam.any() else 0,
         masked_mean(slopes < _FLAT, zones.outside),
         np.log1p(step),

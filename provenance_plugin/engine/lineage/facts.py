@@ -58,8 +58,8 @@ class Step:
     @property
     def is_export(self) -> bool:
         """The child is the parent's very picture, with its lower bits dropped."""
-        whole = min(self.kept, self.filled) > _WHOLE_FRAME
-        return self.unchanged and whole and self.deep == (True, False) and not _is_lossy(self.child)
+        drops_bits = self.unchanged and self.deep == (True, False) and not _is_lossy(self.child)
+        return drops_bits and min(self.kept, self.filled) > _WHOLE_FRAME
 
 
 def steps_of(tree: Sequence[Picture], verdicts: Sequence[Verdict]) -> dict[Edge, Step]:

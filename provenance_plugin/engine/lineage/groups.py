@@ -200,13 +200,16 @@ def _agglomerate(start: Sequence[Group], links: Iterable[Link], least: float) ->
     offers = sorted(offer(a, b) for a in totals for b in totals[a] if a < b)
     while offers and offers[0][0] < 0:
         _, kept, absorbed = best = heapq.heappop(offers)
-        if kept not in groups or absorbed not in groups or offer(kept, absorbed) != best:
+        if kept not in groups or absorbed not in groups:
+            continue
+        # A group that has grown needs more, so its old offers are put back only once they come up.
+        if (current := offer(kept, absorbed)) != best:
+            heapq.heappush(offers, current)
             continue
         groups[kept] = tuple(sorted(groups[kept] + groups.pop(absorbed)))
         for other, weight in totals.pop(absorbed).items():
             del totals[other][absorbed]
             if other != kept:
                 totals[kept][other] = totals[other][kept] = totals[kept][other] + weight
-        for other in totals[kept]:
-            heapq.heappush(offers, offer(kept, other))
+                heapq.heappush(offers, offer(kept, other))
     return sorted(groups.values())

@@ -14,11 +14,13 @@ from .declared import with_declarations
 from .edits import describe_edits
 from .facts import steps_of, with_facts
 from .methods.base import Edge, Method, TreeScores
+from .odds import head_start
 
 _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
 _UNMEASURED = -SCORE_LIMIT  # the score of an edge with no evidence: the least that the network gives
 _LAST_RESORT = 3.0  # in log-odds; enough to lose every tie
+_LEARNED_FILES = 17  # The network knows how smaller trees branch.
 _SIZE_PRIOR = 0.5  # in log-odds, each way; too little for a confident edge
 
 
@@ -46,7 +48,7 @@ def grow_tree(
     unclear = {frozenset((v.a, v.b)) for v in verdicts if v.facts.capture_unclear}
     scores = _with_unmeasured_edges(method.score(tree, measured_edges(tree, verdicts)), tree, verdicts)
     if scores.calibrated:
-        scores = with_facts(with_declarations(scores, tree, declared), steps)
+        scores = with_facts(with_declarations(_with_prolific_parents(scores), tree, declared), steps)
     detected = np.isfinite(scores.edges)
     scores = _constrained(scores, tree, corrections)
     parents = best_parents(scores.edges, scores.roots)
@@ -98,6 +100,14 @@ def _with_unmeasured_edges(
 def _fullness(picture: Picture) -> float:
     """Mostly its pixels. Its bytes break a tie, so that a trimmed video hangs under the longer one."""
     return 0.3 * math.log(math.prod(picture.size)) + 0.03 * math.log(picture.file.length or 1)
+
+
+def _with_prolific_parents(scores: TreeScores) -> TreeScores:
+    """Among hundreds of files, some sibling always looks like a parent. It seldom has other children."""
+    if len(scores.roots) <= _LEARNED_FILES:
+        return scores
+    is_best = np.arange(len(scores.roots))[:, None] == scores.edges.argmax(0)
+    return replace(scores, edges=scores.edges + head_start(is_best.sum(1, keepdims=True) - is_best))
 
 
 def _chances(scores: TreeScores) -> tuple[np.ndarray, np.ndarray]:

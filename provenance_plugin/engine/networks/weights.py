@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).parents[2] / "weights"
 TRUNK_REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 TRUNK_FILE = "model.safetensors"
 # A folder that was trained with format version 1 lacks these.
-_SINCE_FORMAT_2 = ("capture", "ink", "regions", "words")
+_SINCE_FORMAT_2 = ("capture", "ink", "regions", "words", "ranker")
 # Pinned, as other weights under the same name would make descriptors that match none of those stored.
 _REVISIONS = {
     TRUNK_REPOSITORY: "96f46a1c52932f27492dff66c72378eb99b443a7",

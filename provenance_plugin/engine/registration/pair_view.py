@@ -208,7 +208,10 @@ def _view(
         *((errors < limit).sum() / (len(errors) + 2) for limit in (0.15, 0.4, 1.2)),
         *np.ravel([quantiles(band[covered], (0.1, 0.5, 0.9)) for band in maps[1:3]], "F"),
         agreement,
-        *(np.log1p(cv2.meanStdDev(side, mask=valid.view(np.uint8))[1].item()) / 3 for side in (fixed, moving)),
+        *(
+            np.log1p(cv2.meanStdDev(side, mask=valid.view(np.uint8))[1].item()) / 3
+            for side in (fixed, moving)
+        ),
     ]
     return PairView(
         inverse(alignment) if swapped else alignment,

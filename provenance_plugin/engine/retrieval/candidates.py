@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping
 
 from ..core.library import Candidate, Candidates, Pair, pair_of
-from ..core.records import Digest, file_key
+from ..core.records import JOINS_A_TREE, Digest, Verdict, file_key
 
 # Portraits resemble each other more than landscapes do, so no one similarity marks a copy. A copy stands out
 # from the picture's other neighbours, for which the one at this rank speaks.
@@ -14,8 +14,8 @@ _ALIKE = 0.55
 _ONE_LAYOUT = 0.75  # Other fillings of a form can be nearer than its copy is.
 _PATIENCE, _LONG_PATIENCE = 3, 10  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
-# Among so many versions, a file's nearest are mostly its siblings. A few matches put it in its tree, and
-# the follow-up then finds its parent.
+# Among so many versions, a file's nearest are mostly its siblings. Two copies, or a few other shots, put it
+# in its family, and the follow-up then finds its parent.
 _IN_A_CROWD, _ENOUGH_IN_A_CROWD = 0.6, 3
 _LEAP = 0.1  # in similarity, between the samples of a large family
 
@@ -45,16 +45,28 @@ class Shortlist:
         self._probe = pair_of(digest, beyond[0][1]) if self._background > _IN_A_CROWD else None
         self._enough = _ENOUGH_IN_A_CROWD if self._probe else ENOUGH_MATCHES
         self._has_probed = False
-        self._matches = self._misses = 0
+        self._matches = self._copies = self._misses = 0
         self._ceiling = 2.0
+        self._opening = self._take_nearest() if self._probe else {}
+
+    def _take_nearest(self) -> Candidates:
+        assert self._nearest
+        found = self._first.pop(self._nearest, None) or Candidate(self._waiting.popleft()[0], is_nearest=True)
+        return {pair_of(self._digest, self._nearest): found}
 
     def next_pairs(self) -> Candidates:
-        pairs = {pair_of(self._digest, other): candidate for other, candidate in self._first.items()}
-        self._first.clear()
+        """In a crowd, the nearest and the probe go alone, as they may spare all the rest."""
+        opening, self._opening = self._opening, {}
+        if opening:
+            return opening
         wanted = self._enough - self._matches
-        if self._probe and wanted <= 0 and not self._has_probed:
+        if self._probe and not self._has_probed and (self._copies or wanted <= 0):
             self._has_probed = True
             return {self._probe: Candidate(self._background, is_nearest=False)}
+        if self._enough == _ENOUGH_IN_A_CROWD and wanted <= 0:
+            self._ceiling = min(self._ceiling, self._background - _LEAP)
+        pairs = {pair_of(self._digest, other): candidate for other, candidate in self._first.items()}
+        self._first.clear()
         while self._waiting and not 0 < wanted <= len(pairs):
             if self._misses + len(pairs) >= self._patience_for(*self._waiting[0]):
                 break
@@ -75,10 +87,14 @@ class Shortlist:
             return _LONG_PATIENCE
         return _PATIENCE * stands_out
 
-    def record(self, pair: Pair, related: bool) -> None:
+    def record(self, pair: Pair, verdict: Verdict | None) -> None:
+        related = bool(verdict and verdict.related)
+        is_copy = bool(verdict and verdict.derivative >= JOINS_A_TREE)
+        self._matches += related
+        self._copies += is_copy
+        self._misses += not related
         if pair == self._probe and not related:
             self._enough = ENOUGH_MATCHES
-        elif pair == self._probe:
-            self._ceiling = self._background - _LEAP
-        self._matches += related
-        self._misses += not related
+        elif pair == self._probe and is_copy and self._copies > 1:
+            self._matches = max(self._matches, self._enough)
+            self._first = {other: one for other, one in self._first.items() if one.similarity < _IN_A_CROWD}

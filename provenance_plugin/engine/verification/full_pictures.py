@@ -17,7 +17,7 @@ from ..media.files import digest_of
 from ..media.samples import holds_over_8_bits, same_samples
 
 _KEPT_PIXELS = 100_000_000  # about 400 MB
-_OVERHEAD_PIXELS = 100_000  # what a picture's overview and metadata take
+_OVERHEAD_PIXELS = 400_000  # A small picture is soon read again, so it is not worth keeping hundreds.
 
 
 def can_be_read_in_full(file: PictureFile) -> bool:

@@ -132,7 +132,7 @@ class Protocol:
             for index, parent in enumerate(tree.parents):  # an edit that changed nothing leaves one file
                 truth.setdefault(digests[str(index)], digests.get(str(parent)))
             truths.append(truth)
-        pictures = [library.held[digest].picture for digest in sorted(library.held)]
+        pictures = [file.picture for file in library.fetch(sorted(library.held)).values()]
         return _Case(pictures, self._engine.match(pictures, library), truths)
 
     def _clusters(self, forests: Sequence[_Case]) -> list[Row]:
