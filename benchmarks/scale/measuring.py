@@ -2,7 +2,6 @@ import io
 import subprocess
 import sys
 import time
-import zlib
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
@@ -243,7 +242,7 @@ class Bench:
         features = [extract_features(picture.preview, Detail.COARSE) for picture in self.others[:200]]
         say(
             "bytes for each picture's local features",
-            f"{np.mean([len(zlib.compress(packed, 1)) for packed in features]):.0f}",
+            f"{np.mean([len(packed) for packed in features]):.0f}",
         )
         say("bytes for each preview", f"{np.mean([len(picture.preview) for picture in self.others]):.0f}")
 

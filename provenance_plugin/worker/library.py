@@ -1,6 +1,5 @@
 """The database and the host's storage, as the engine's `Library`."""
 
-import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import BinaryIO
@@ -37,7 +36,7 @@ class DatabaseLibrary:
 
     def __init__(self, generation: str, engine: Engine, *, read_only: bool = False) -> None:
         self.generation, self.version = generation, engine.version
-        self._features_version = f"{engine.stages.extractor.version} deflated"
+        self._features_version = engine.stages.extractor.version
         self._read_only = read_only
         self._index = StoredIndex(generation, engine.device, read_only=read_only)
         self._keypoints = StoredKeypointIndex(engine.stages.retriever.version, engine.threads)
@@ -137,18 +136,17 @@ class DatabaseLibrary:
     def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
         rows = StoredFeatures.objects.filter(picture__digest__in=digests, version=self._features_version)
         return {
-            digest: zlib.decompress(packed)
+            digest: bytes(packed)
             for digest, packed in rows.values_list("picture__digest", "packed")
         }
 
     def store_features(self, features: Mapping[Digest, bytes]) -> None:
         if self._read_only:
             return
-        deflated = {digest: zlib.compress(packed, 1) for digest, packed in features.items()}
         with exclusively():
             StoredFeatures.objects.bulk_create(
                 [
-                    StoredFeatures(picture_id=key, version=self._features_version, packed=deflated[digest])
+                    StoredFeatures(picture_id=key, version=self._features_version, packed=features[digest])
                     for digest, key in ids_of(features).items()
                 ],
                 update_conflicts=True,

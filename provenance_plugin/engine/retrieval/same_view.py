@@ -36,6 +36,7 @@ class SameViews:
             ]
             for digest in features
         }
+        self._remember(features)
         edges = self._edges_of(sorted({*chain(*tried.values())}), library)
         found = {}
         for digest, others in tried.items():
@@ -48,10 +49,12 @@ class SameViews:
 
     def _edges_of(self, digests: Sequence[Digest], library: Library) -> dict[Digest, np.ndarray]:
         edges = {digest: self._edges[digest] for digest in digests if digest in self._edges}
-        stored = library.features([digest for digest in digests if digest not in edges])
+        return edges | self._remember(library.features([digest for digest in digests if digest not in edges]))
+
+    def _remember(self, features: Mapping[Digest, bytes]) -> dict[Digest, np.ndarray]:
         new = {
             digest: (edges_in(packed) * _STEPS).clip(-127, 127).round().astype(np.int8)
-            for digest, packed in stored.items()
+            for digest, packed in features.items()
         }
         self._edges.update(new)
-        return edges | new
+        return new
