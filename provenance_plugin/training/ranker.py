@@ -23,6 +23,7 @@ from .run import Run
 from .trees import any_large_tree
 
 TREES, STEPS = 150, 4000
+_MOST_COPIES = 1200  # in a tree. Only a trial run, at under a tenth of the effort, is held back by it.
 _TREES_IN_A_BATCH, _CHILDREN_OF_A_TREE = 6, 16
 
 
@@ -32,12 +33,14 @@ class RankedTree(NamedTuple):
 
 
 def train_ranker(run: Run) -> dict[str, float]:
+    def simulated(name: str, photos: Photos, count: int) -> list[RankedTree]:
+        most = run.scaled(_MOST_COPIES)
+        trees = run.simulate(f"large-trees-{name}", partial(_sketched, photos, most), run.scaled(count))
+        return list(filter(None, trees))
+
     training, held_out = (
-        [tree for tree in run.simulate(f"large-trees-{name}", partial(_sketched, photos), count) if tree]
-        for name, photos, count in (
-            ("training", run.training, run.scaled(TREES)),
-            ("held-out", run.held_out, run.scaled(TREES // 6)),
-        )
+        simulated("training", run.training, TREES),
+        simulated("held-out", run.held_out, TREES // 6),
     )
     torch.manual_seed(run.seed)
     network = ParentRanker()
@@ -74,9 +77,9 @@ def _figures(network: ParentRanker, trees: Sequence[RankedTree]) -> dict[str, fl
     return {f"parent in the first {count}": float((ahead < count).float().mean()) for count in (1, 3, 8)}
 
 
-def _sketched(photos: Photos, index: int, rng: Generator) -> RankedTree | None:
+def _sketched(photos: Photos, most_copies: int, index: int, rng: Generator) -> RankedTree | None:
     """Without the files that cannot be registered with their parents. None if that leaves only the root."""
-    tree = any_large_tree(photos, rng)
+    tree = any_large_tree(photos, rng, most_copies)
     pictures = [reduce(io.BytesIO(file), "").picture for file in tree.files]
     greys = [open_preview(picture.preview, "L") for picture in pictures]
     features = [LocalFeatures.of(grey, Detail.COARSE) for grey in greys]

@@ -78,14 +78,14 @@ def any_tree_of_reuses(photos: Photos, rng: Generator) -> Tree:
     return tree
 
 
-def any_large_tree(photos: Photos, rng: Generator) -> Tree:
+def any_large_tree(photos: Photos, rng: Generator, most_copies: int) -> Tree:
     """Dozens of versions of one picture. In most such trees, the early files are copied most."""
     path = pick(rng, photos.all)
     photo = load_photo(path) if rng.random() < 0.5 else load_master(path, rng)
     if rng.random() < 0.1:  # Its previews then hold less than its files do.
         photo = photo.resize((2 * photo.width, 2 * photo.height), Image.Resampling.LANCZOS)
     tree, earliness = Tree([save_original(photo, rng)], [-1], [frozenset()]), rng.uniform(1, 4)
-    for _ in range(rng.integers(20, 120)):
+    for _ in range(min(rng.integers(20, 120), most_copies)):
         parent = int(len(tree.files) * rng.random() ** earliness)
         if not 60 < min((source := reopen(tree.files[parent])).size) < 1200:
             continue

@@ -135,10 +135,7 @@ class DatabaseLibrary:
 
     def features(self, digests: Collection[Digest]) -> Mapping[Digest, bytes]:
         rows = StoredFeatures.objects.filter(picture__digest__in=digests, version=self._features_version)
-        return {
-            digest: bytes(packed)
-            for digest, packed in rows.values_list("picture__digest", "packed")
-        }
+        return {digest: bytes(packed) for digest, packed in rows.values_list("picture__digest", "packed")}
 
     def store_features(self, features: Mapping[Digest, bytes]) -> None:
         if self._read_only:

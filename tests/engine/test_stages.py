@@ -185,3 +185,12 @@ def test_a_picture_matches_in_every_colour_mode(analyze):
     files = {f"{mode}.TIF": saved(cup.convert(mode), "TIFF") for mode in ("CMYK", "L", "P", "1", "RGBA")}
     result = analyze(files | {"deep.jpg": saved(deep, "PNG"), "crop.jpg": lineage()["crop.jpg"]})
     assert len(groups(result, "tree")) == 1
+
+
+def test_a_folder_keeps_in_memory_only_the_previews_that_lineage_and_reports_look_at(engine, tmp_path):
+    master, twice = photo("coffee"), saved(photo("rocket"))
+    files = {"master": saved(master), "copy": saved(master.reduce(2)), "alone": saved(photo("chelsea"))}
+    analysis, pictures = analyze_folder(
+        write_files(tmp_path, files | {"once": twice, "again": twice}), engine
+    )
+    assert [name for name, digest in analysis.digests.items() if not pictures[digest].preview] == ["alone"]

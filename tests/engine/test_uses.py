@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from tests import layouts
 from tests.long_files import FRAME, paged, title_card, typeset_pdf, video, zoom_into
@@ -48,6 +48,17 @@ def test_a_print_on_its_mount_is_a_derivative(analyze):
     assert trees(analyze(stills("chelsea") | {"mounted.jpg": saved(mounted)})) == [
         {"chelsea.jpg", "mounted.jpg"}
     ]
+
+
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_picture_in_the_corner_of_a_plain_ground_is_a_derivative_but_beside_text_a_use(analyze, has_text):
+    picture, sheet = photo("coffee").resize((400, 266)), Image.new("RGB", (800, 640), "navy")
+    sheet.paste(picture, (30, 40))
+    if has_text:
+        ImageDraw.Draw(sheet).text((30, 360), "Open daily from eight\n" * 5, "white", font_size=40)
+    result = analyze({"photo": saved(picture, quality=92), "sheet": saved(sheet, quality=85)})
+    assert [match["relation"] for match in result["matches"]] == ["component" if has_text else "derivative"]
+    assert parents(result)["sheet"] == (None if has_text else "photo")
 
 
 def test_a_cut_hangs_under_its_panorama(analyze):

@@ -11,6 +11,7 @@ from ..core.geometry import area, common_area, inverse, scaling, shifting
 from ..core.library import Pair, pair_of
 from ..core.overlaps import overlap
 from ..core.records import JOINS_A_TREE, Component, Digest, Picture, Verdict
+from ..media.preview import content_box, open_preview
 from .sequences import copy_verdict, sheets_of, window_digests
 
 # Shares of a still. A picture that matches the whole still, and is this much of it, is its earlier version.
@@ -87,7 +88,10 @@ def findings_from_parts(pictures: Mapping[Digest, Picture], verdicts: Sequence[V
         is_version = versions[host] == versions[donor] and _is_the_sheet_or_a_crop(found)
         if found[0].files not in copies and not is_version:
             shown[host] += [one for one in found if not _is_shared_only(one, shares_a_region)]
-    uses = {host: list(_uses(_parts_only(found, versions), by_file[host])) for host, found in shown.items()}
+    uses = {
+        host: list(_uses(_parts_only(found, pictures[host], versions), by_file[host]))
+        for host, found in shown.items()
+    }
     return PartFindings(uses, list(copies.values()))
 
 
@@ -136,12 +140,20 @@ def _is_the_sheet_or_a_crop(sightings: Sequence[_Sighting]) -> bool:
     return _share_of_host(sightings[0]) >= _FILLS_ALL or all(one.shown < _SHOWN for one in sightings)
 
 
-def _parts_only(sightings: Sequence[_Sighting], versions: UnionFind) -> list[_Sighting]:
+def _is_all_that_is_shown(sighting: _Sighting, host: Picture) -> bool:
+    """A plain border makes no page of a picture, however wide it is."""
+    preview = open_preview(host.preview, "L")
+    left, top, right, bottom = content_box(preview)
+    shown = (right - left) * (bottom - top) / (preview.width * preview.height)
+    return area(sighting.region) >= _FILLS_ALL * shown
+
+
+def _parts_only(sightings: Sequence[_Sighting], host: Picture, versions: UnionFind) -> list[_Sighting]:
     """A picture that fills most of a still is an earlier version of it, unless others lie beside it."""
 
     def is_version(one: _Sighting) -> bool:
         is_copy = versions[one.donor.digest] == versions[one.part.file.digest]
-        return is_copy and _share_of_host(one) >= _FILLS_MOST
+        return is_copy and (_share_of_host(one) >= _FILLS_MOST or _is_all_that_is_shown(one, host))
 
     earlier = [one for one in sightings if is_version(one)]
 
