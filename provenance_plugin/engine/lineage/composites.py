@@ -108,11 +108,8 @@ def agreement_within(box: Sequence[float], image: Image.Image, other: Picture, t
     low, high = np.reshape(box, (2, 2))
     window = shifting(*(low + 0.15 * (high - low))) @ scaling(*(0.7 * (high - low)))
     patches = [
-        warp(grey, in_pixels(to_grey, _PATCH, grey.size), _PATCH)[0].astype(np.float32)
-        for grey, to_grey in (
-            (image.convert("L"), window),
-            (open_preview(other.preview, "L"), to_other @ window),
-        )
+        warp(side, in_pixels(to_side, _PATCH, side.size), _PATCH, "L")[0].astype(np.float32)
+        for side, to_side in ((image, window), (open_preview(other.preview, "L"), to_other @ window))
     ]
     ours, theirs = (patch - cv2.GaussianBlur(patch, (0, 0), 3) for patch in patches)
     return float(abs((ours * theirs).mean()) / ((ours.std() + 0.1) * (theirs.std() + 0.1)))

@@ -107,6 +107,16 @@ class PairView:
         return bool(contrasts.max() < np.log1p(1) / 2)
 
 
+@dataclass(frozen=True)
+class _Framed:
+    grey: Image.Image
+    corners: np.ndarray | None  # of the picture within any plain surround
+
+    @classmethod
+    def of(cls, grey: Image.Image) -> _Framed:
+        return cls(grey, corners_within_surround(grey))
+
+
 def propose_registrations(
     a: LocalFeatures, b: LocalFeatures, similarity: float, may_be_negative: bool = True
 ) -> RegistrationCandidates | None:
@@ -128,12 +138,12 @@ def propose_registrations(
 
 def view_pair(a: Image.Image, b: Image.Image, proposed: RegistrationCandidates) -> PairView | None:
     """The view under whichever registration agrees best, or None if none gives a usable overlap."""
-    views = [view for found in proposed.registrations if (view := _view(a, b, found, proposed))]
+    ours, theirs = _Framed.of(a), _Framed.of(b)
+    views = [view for found in proposed.registrations if (view := _view(ours, theirs, found, proposed))]
     best = max(views, key=merit, default=None)
     if best and _may_be_bent(best) and (bends := find_bends(a, b, best.alignment)):
-        straightened = _view(
-            bends[0].apply(a), b, replace(best.registration, alignment=best.alignment), proposed
-        )
+        registration = replace(best.registration, alignment=best.alignment)
+        straightened = _view(_Framed.of(bends[0].apply(a)), theirs, registration, proposed)
         if straightened and merit(straightened) > merit(best):
             return replace(straightened, alignment=best.alignment, bends=bends)
     return best
@@ -156,9 +166,9 @@ def merit(view: PairView) -> float:
 
 
 def _view(
-    a: Image.Image, b: Image.Image, registration: Registration, proposed: RegistrationCandidates
+    ours: _Framed, theirs: _Framed, registration: Registration, proposed: RegistrationCandidates
 ) -> PairView | None:
-    alignment = registration.alignment
+    a, b, alignment = ours.grey, theirs.grey, registration.alignment
     if not _is_plausible(alignment, a.size, b.size):
         return None
     swapped = shape_of(in_pixels(alignment, a.size, b.size), overlap(alignment) * a.size).scale < 1
@@ -169,7 +179,7 @@ def _view(
     fixed = resized(coarse, size, (left, top, right, bottom))
     to_fine = in_pixels(alignment, coarse.size, fine.size) @ to_coarse
     corners = np.array([[0, 0], [size[0], 0], size, [0, size[1]]], float)
-    rectangles = corners_within_surround(coarse), corners_within_surround(fine)
+    rectangles = (theirs.corners, ours.corners) if swapped else (ours.corners, theirs.corners)
     for attempt in range(3):
         moving, valid = warp(fine, to_fine, size)
         for side, to_side, rectangle in zip((coarse, fine), (to_coarse, to_fine), rectangles, strict=True):
