@@ -23,11 +23,11 @@ from .encoders import reopen, save_copy, save_original
 from .forms import filled_forms
 from .measured_trees import registered_pairs
 from .photos import Photos, load_master, load_photo
-from .recipes import DISGUISES, EVERYDAY, REUSES, Recipe, apply_recipe, disguise
+from .recipes import DISGUISES, EVERYDAY, Recipe, apply_recipe, disguise
 from .run import Run
 from .shoots import shoot
 
-SHOOTS, REFOCUSED, WORN_SHOOTS, TREES, WORN_COPIES, FORMS = 1000, 450, 400, 1100, 3000, 600
+SHOOTS, REFOCUSED, TREES, WORN_COPIES, FORMS = 1000, 450, 1100, 1500, 600
 STEPS = 2500
 _BATCH = 512
 _JITTER = 0.1  # of each measure's spread; it stands in for the cameras and editors that we do not simulate
@@ -41,7 +41,6 @@ _WEAR: Recipe = {
     **{edits.blur: 25, edits.downscale: 20, edits.grain: 8, edits.tone: 14, edits.gamma: 8},
     **{edits.straighten: 14, edits.rotate: 12, edits.perspective: 10},
 }
-_REPOSTING: Recipe = {edits.crop: 3, edits.downscale: 2, edits.upscale: 2, edits.sharpen: 1, edits.tone: 1}
 
 Captures = list[list[bytes]]  # the files in one list are copies of each other
 Maker = Callable[[Photos, Generator], Captures]
@@ -96,26 +95,8 @@ def _a_worn_copy(photos: Photos, rng: Generator) -> Captures:
     """Little of its original's noise is left, so it is the copy most easily taken for a second shot."""
     path = pick(rng, photos.all)
     original = save_original(load_photo(path) if rng.random() < 0.5 else load_master(path, rng), rng)
-    return [[original, _worn(original, rng)]]
-
-
-def _a_worn_shoot(photos: Photos, rng: Generator) -> Captures:
-    """Second shots are passed around too, or wear alone would tell of a copy."""
-    photo, passer_by = (load_master(pick(rng, photos.all), rng) for _ in range(2))
-    first, second = shoot(photo, passer_by, rng)
-    return [[first], [_worn(second, rng)]]
-
-
-def _worn(file: bytes, rng: Generator) -> bytes:
-    """Strongly edited, laid out anew, or reposted from one site to the next."""
-    recipe, edits_each_time, saves = pick(
-        rng,
-        [(_WEAR, int(rng.integers(1, 5)), 1), (REUSES, 1, 1), (_REPOSTING, 1, int(rng.integers(2, 6)))],
-        [7, 1.5, 1.5],
-    )
-    for _ in range(saves):
-        file = save_copy(apply_recipe(reopen(file), rng, recipe, edits_each_time).image, rng, worst=25)
-    return file
+    worn = apply_recipe(reopen(original), rng, _WEAR, int(rng.integers(1, 5)))
+    return [[original, save_copy(worn.image, rng, worst=25)]]
 
 
 def _documents(photos: Photos, rng: Generator) -> Captures:
@@ -205,13 +186,7 @@ def train_shots(run: Run) -> dict[str, float]:
         run,
         "capture",
         capture_check(),
-        {
-            _a_shoot: SHOOTS,
-            _a_refocused_shoot: REFOCUSED,
-            _a_worn_shoot: WORN_SHOOTS,
-            _a_tree: TREES,
-            _a_worn_copy: WORN_COPIES,
-        },
+        {_a_shoot: SHOOTS, _a_refocused_shoot: REFOCUSED, _a_tree: TREES, _a_worn_copy: WORN_COPIES},
         _SHARE_OF_SHOTS,
     )
 

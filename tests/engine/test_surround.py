@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
+from provenance_plugin.engine.evidence.canvas import Canvas, without_fills
 from provenance_plugin.engine.registration.surround import corners_within_surround
 from tests.pictures import opened, photo, saved
 
@@ -38,3 +39,17 @@ def test_neither_a_photograph_nor_a_page_has_a_surround():
     ImageDraw.Draw(page).multiline_text((40, 40), "Received of the donor, one album\n" * 18)
     assert corners_within_surround(page) is None
     assert corners_within_surround(photo("coffee").convert("L")) is None
+
+
+def test_a_fill_over_the_other_picture_is_no_evidence_of_capture_but_a_shared_backdrop_is():
+    rng = np.random.default_rng(0)
+    scene, on_backdrop = rng.integers(120, 250, (2, 64, 64), np.uint8)
+    on_backdrop[:, :32] = 90 + rng.integers(-2, 3, (64, 32))
+    filled = np.where(np.arange(64) < 32, np.uint8(90), scene)
+
+    def valid(other, its_level):
+        canvas = Canvas(filled, other, np.ones((64, 64), bool), np.empty(0), 1)
+        return without_fills(canvas, (90, its_level)).valid
+
+    assert (valid(scene, None) == (np.arange(64) >= 32)).all()
+    assert valid(on_backdrop, 90).all()

@@ -1,18 +1,22 @@
 """Draws two files on one canvas, at the best resolution that both have."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from ..core.geometry import fit_homography, in_pixels, project, shape_of, shifting, warp
 from ..core.overlaps import overlap
 from ..registration.optical_flow import track
+from ..registration.surround import near_level
 
 _TILE = 128
 _TILES = 3  # each way. A larger overlap is sampled by tiles that are spread evenly over it.
 _GRID = 9  # tracks each way, which puts three in each tile and none on a seam
+_FILL_LEVELS, _LEAST_FILL = 2, np.ones((9, 9), np.uint8)  # A fill is this even, over at least such a square.
 _WORTH_REDRAWING = 0.1  # pixels of drift; less leaves noise correlated
 
 
@@ -62,6 +66,20 @@ def draw_canvas(coarse: Image.Image, fine: Image.Image, alignment: np.ndarray, n
             to_fine, misses = to_fine @ correction, corrected
             moving, valid = draw()
     return Canvas(fixed, moving, valid, misses, shape_of(to_fine, shared).scale)
+
+
+def without_fills(canvas: Canvas, levels: Sequence[int | None]) -> Canvas:
+    """A border or fill is flat, and over what the other file shows it would pass for unshared noise.
+
+    `levels` are those of the two files' surrounds. A plain backdrop that both show stays, with its noise.
+    """
+    valid, sides = canvas.valid, list(zip((canvas.coarse, canvas.fine), levels, strict=True))
+    for (ours, level), (theirs, their_level) in (sides, sides[::-1]):
+        if level is not None:
+            fill = cv2.morphologyEx(near_level(ours, level, _FILL_LEVELS), cv2.MORPH_OPEN, _LEAST_FILL)
+            shared = 0 if their_level is None else near_level(theirs, their_level)
+            valid = valid & (fill <= shared)
+    return replace(canvas, valid=valid)
 
 
 def _spans(low: float, high: float) -> list[range]:

@@ -12,8 +12,9 @@ from ..media.decode import decode
 from ..media.preview import open_preview
 from ..registration.lens import Bend
 from ..registration.pair_view import PairView
+from ..registration.surround import surround_level
 from ..runtime.subprocesses import Caller
-from .canvas import draw_canvas, is_finer
+from .canvas import draw_canvas, is_finer, without_fills
 from .capture import Saved, capture_evidence
 from .ink import draw_pages, ink_evidence
 from .pair import FullPicture, measure
@@ -72,6 +73,8 @@ def _examine(a: FullPicture, b: FullPicture, warp: Warp, call: Caller) -> Examin
     coarse, fine, to_fine = _coarser_first(a, b, warp)
     drawn = fine.bent(to_fine.bends[1]) if to_fine.bends else fine
     canvas = draw_canvas(coarse.decoded.image, drawn.decoded.image, to_fine.alignment, warp.negative)
+    ours, theirs = (surround_level(np.asarray(side.overview.convert("L"))) for side in (coarse, fine))
+    canvas = without_fills(canvas, (ours, 255 - theirs if warp.negative and theirs is not None else theirs))
     capture = capture_evidence(canvas, Saved.of(coarse.decoded), Saved.of(fine.decoded), bool(warp.bends))
     both_ways = lineage if coarse is a else lineage[::-1]
     return Examination(lineage, np.concatenate([*both_ways, capture]), compare_ink(a, b, warp))

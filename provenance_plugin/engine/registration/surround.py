@@ -18,14 +18,24 @@ _SOLID = 0.8
 _SEAM = 2  # pixels that resampling blurs it over
 
 
+def surround_level(grey: np.ndarray) -> int | None:
+    """The grey level of much of a picture's edge, if that has one."""
+    edge = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    level = int(np.bincount(edge).argmax())
+    return level if (np.abs(edge.astype(int) - level) <= _PLAIN).mean() >= _SHARE_OF_EDGE else None
+
+
+def near_level(grey: np.ndarray, level: int, tolerance: int = _PLAIN) -> np.ndarray:
+    """A mask of 0 and 255."""
+    return cv2.inRange(grey, np.array(level - tolerance), np.array(level + tolerance))
+
+
 def corners_within_surround(grey: Image.Image) -> np.ndarray | None:
     """(4, 2) in the unit square, or a little outside it. None unless a solid rectangle has a surround."""
     pixels = np.asarray(grey)
-    edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    level = int(np.bincount(edge).argmax())
-    if (np.abs(edge.astype(int) - level) <= _PLAIN).mean() < _SHARE_OF_EDGE:
+    if (level := surround_level(pixels)) is None:
         return None
-    plain = cv2.inRange(pixels, np.array(level - _PLAIN), np.array(level + _PLAIN))
+    plain = near_level(pixels, level)
     padded = cv2.copyMakeBorder(plain, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=255)
     cv2.floodFill(padded, None, (0, 0), 1)
     # Opening removes the ringing that compression leaves along the seam.
