@@ -24,7 +24,7 @@ method = cache(partial(load_method, weights=Weights()))
 def verified(engine):
     library = FolderLibrary(engine)
     library.read({name: partial(io.BytesIO, data) for name, data in lineage().items()})
-    pictures = [held.picture for held in library.held.values()]
+    pictures = [file.picture for file in library.fetch(library.held).values()]
     verdicts = engine.match(pictures, library)
     return lambda: (pictures, verdicts)  # out of the way of Hypothesis, which prints a test's arguments
 

@@ -32,7 +32,7 @@ class Archive:
         library.read({name: partial(io.BytesIO, data) for name, data in files.items()})
         self.engine = engine
         self.digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-        self.pictures = [held.picture for held in library.held.values()]
+        self.pictures = [file.picture for file in library.fetch(library.held).values()]
         self.verdicts = engine.match(self.pictures, library)
 
     def rule(self, kind, a, b=None, a_moves=False):
