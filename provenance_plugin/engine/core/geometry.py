@@ -144,9 +144,8 @@ def warp(
         shifting(-0.5, -0.5) @ to_part @ shifting(-box[0], -box[1]) @ to_source @ shifting(0.5, 0.5)
     )
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(part, between_centres, size, None, flags, cv2.BORDER_REPLICATE), valid.view(
-        bool
-    )
+    pixels = cv2.warpPerspective(part, between_centres, size, None, flags, cv2.BORDER_REPLICATE)
+    return pixels, valid.view(bool)
 
 
 def resized(

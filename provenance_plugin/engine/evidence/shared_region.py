@@ -127,7 +127,7 @@ def find_shared_region(
     evidence = [
         np.log1p(registration.inliers),
         *_placement(alignment, coarse, fine, corners),
-        *_agreement(fixed, moving, valid, maps, region),
+        *_agreement(fixed, moving, valid, maps, region, zones.core),
         *_shape(region, valid),
         *_shape(_largest_part(maps.differs), valid),
         *_appearance(fixed, zones),
@@ -162,9 +162,13 @@ def _placement(
 
 
 def _agreement(
-    fixed: np.ndarray, moving: np.ndarray, valid: np.ndarray, maps: _Maps, region: np.ndarray
+    fixed: np.ndarray,
+    moving: np.ndarray,
+    valid: np.ndarray,
+    maps: _Maps,
+    region: np.ndarray,
+    core: np.ndarray,
 ) -> list[float]:
-    core = _core(region)
     finest = _Maps.of(_grey(fixed), _grey(moving), valid, (0.3, 1)).correlation
     difference = planes_of(cv2.absdiff(fixed, moving)).sum(0, np.float32) / 3
     rim = valid & ~_morphed(valid, cv2.MORPH_ERODE, 25)

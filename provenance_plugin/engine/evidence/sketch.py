@@ -73,9 +73,6 @@ class Sketches:
         qualities = [picture.file.encoding.jpeg_quality or 0 for picture in pictures]
         self._own = np.c_[qualities, np.greater(qualities, 0), self._noise.levels].astype(np.float32)
 
-    def __len__(self) -> int:
-        return len(self._own)
-
     def evidence(self, children: np.ndarray) -> np.ndarray:
         """(children, all, SKETCH_WIDTH) float32: for each file as the parent of each of those."""
         scale, stretch, degrees, mirrored = _differences(self._shapes, children)

@@ -54,10 +54,8 @@ def cut_tile(
     to_parent, slack = to_parent @ from_tile, 1.0
     frame = _whole_frame(alignment, parent.size, child.size) @ from_tile
     if coarseness < 4:  # past that, the tile holds too few of the parent's pixels to track
-        fixed, (moving, valid) = (
-            cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY),
-            warp(parent.image, to_parent, size, "L"),
-        )
+        fixed = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        moving, valid = warp(parent.image, to_parent, size, "L")
         tracks = track(fixed, 255 - moving if negative else moving, valid, levels=1)
         agreed = tracks.errors(tracks.correction(0.6 * coarseness)) < 0.6 * coarseness
         if agreed.sum() >= 6:

@@ -17,7 +17,7 @@ from ..core.records import Digest, Picture, Verdict
 from ..evidence.sketch import Sketch, Sketches, draw_sketches
 from ..networks.ranker import ParentRanker
 from ..networks.weights import Weights, load_into
-from ..retrieval.candidates import ENOUGH_MATCHES
+from ..retrieval.candidates import LARGEST_SMALL_TREE
 from ..runtime.cores import shared_out
 from ..runtime.subprocesses import Caller
 from .odds import head_start
@@ -98,7 +98,7 @@ def _large_families(
     sizes = Counter(place.root for place in heads.values())
     # The whole family takes part, as a branch that has met only its cousins can pass for another shot.
     roots = {
-        heads[root].family: root for root, size in reversed(sizes.most_common()) if size > ENOUGH_MATCHES + 1
+        heads[root].family: root for root, size in reversed(sizes.most_common()) if size > LARGEST_SMALL_TREE
     }
     links = nx.Graph(
         (a, b)

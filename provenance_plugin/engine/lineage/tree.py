@@ -9,6 +9,7 @@ import numpy as np
 from ..core.records import Caveat, CorrectionKind, CorrectionRule, Digest, Picture, Placement, Verdict
 from ..evidence.pair import directions_of
 from ..networks.lineage import SCORE_LIMIT
+from ..retrieval.candidates import LARGEST_SMALL_TREE
 from .arborescence import best_parents, marginals
 from .declared import with_declarations
 from .edits import describe_edits
@@ -20,7 +21,6 @@ _WORTH_NAMING = 0.01  # the least probability of a runner-up
 _COULD_BE_REVERSED = 0.2
 _UNMEASURED = -SCORE_LIMIT  # the score of an edge with no evidence: the least that the network gives
 _LAST_RESORT = 3.0  # in log-odds; enough to lose every tie
-_LEARNED_FILES = 17  # The network knows how smaller trees branch.
 _SIZE_PRIOR = 0.5  # in log-odds, each way; too little for a confident edge
 
 
@@ -104,7 +104,7 @@ def _fullness(picture: Picture) -> float:
 
 def _with_prolific_parents(scores: TreeScores) -> TreeScores:
     """Among hundreds of files, some sibling always looks like a parent. It seldom has other children."""
-    if len(scores.roots) <= _LEARNED_FILES:
+    if len(scores.roots) <= LARGEST_SMALL_TREE:  # The network knows how those branch.
         return scores
     is_best = np.arange(len(scores.roots))[:, None] == scores.edges.argmax(0)
     return replace(scores, edges=scores.edges + head_start(is_best.sum(1, keepdims=True) - is_best))

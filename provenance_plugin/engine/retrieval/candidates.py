@@ -14,6 +14,7 @@ _ALIKE = 0.55
 _ONE_LAYOUT = 0.75  # Other fillings of a form can be nearer than its copy is.
 _PATIENCE, _LONG_PATIENCE = 3, 10  # neighbours that may turn out unrelated before we stop
 ENOUGH_MATCHES = 16
+LARGEST_SMALL_TREE = ENOUGH_MATCHES + 1  # In a larger one, not every pair is compared.
 # Among so many versions, a file's nearest are mostly its siblings. Two copies, or a few other shots, put it
 # in its family, and the follow-up then finds its parent.
 _IN_A_CROWD, _ENOUGH_IN_A_CROWD = 0.6, 3
