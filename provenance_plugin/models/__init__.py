@@ -3,7 +3,7 @@
 from .cases import Case, CaseEvent, DeletedAsset, Exhibit, Flag, FlagEvent, FlagUpdate, Notice, Report, Work
 from .corrections import Correction
 from .entries import Entry
-from .index import Descriptor, Generation, Postings, SnapshotPart, StoredFeatures
+from .index import Descriptor, Generation, GenerationWeights, Postings, SnapshotPart, StoredFeatures
 from .jobs import MOST_CRASHES, Job, Query, WorkerHeartbeat, WriteLock, afresh, exclusively, name_of
 from .library import Alias, Asset, Content, Family, Standing, placements_of
 from .pictures import Match, Picture, Preview
@@ -30,6 +30,7 @@ __all__ = [
     "FlagEvent",
     "FlagUpdate",
     "Generation",
+    "GenerationWeights",
     "Job",
     "Match",
     "Notice",

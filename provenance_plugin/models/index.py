@@ -9,11 +9,10 @@ from .pictures import Picture
 
 
 class Generation(PrimaryModel):
-    """One set of descriptor weights. They are kept so that its index can serve while the next is made."""
+    """The index that one set of descriptor weights makes."""
 
     key = models.CharField(max_length=12, primary_key=True)
     version = models.CharField(max_length=12, blank=True)  # names the architecture and the trunk as well
-    weights = models.BinaryField()
     serving = models.BooleanField(default=False)
     # The versions of the latest worker to start, if it has these weights:
     wanted_version = models.CharField(max_length=12, blank=True)
@@ -29,6 +28,22 @@ class Generation(PrimaryModel):
 
     def __str__(self) -> str:
         return self.key
+
+
+class GenerationWeights(PrimaryModel):
+    """Kept so that an index can serve while the next is made.
+
+    They have a row of their own because SQLite rewrites a whole row to move one counter in it.
+    """
+
+    generation = models.OneToOneField(Generation, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Weights of {self.pk}"
 
 
 class Descriptor(PrimaryModel):

@@ -73,7 +73,7 @@ def _problems(hashes: bool) -> Iterator[Problem]:
     yield _("pictures whose parent is gone"), done.filter(pk__in=list(_orphans())), _place_again
     yield _("empty families"), Family.objects.filter(contents=None), methodcaller("delete")
 
-    for generation in Generation.objects.defer("weights"):
+    for generation in Generation.objects.all():
         if generation.serving and generation.wanted_version:
             behind = done.filter(pk__lte=generation.matched_to).exclude(version=generation.wanted_version)
             yield _("pictures that an upgrade passed over"), behind, methodcaller("match_again", urgent=False)

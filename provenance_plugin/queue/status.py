@@ -85,7 +85,7 @@ class Health:
 
     @classmethod
     def now(cls) -> Health:
-        wanted = Generation.objects.exclude(wanted_version="").defer("weights").first()
+        wanted = Generation.objects.exclude(wanted_version="").first()
         upgrading = False
         if wanted:
             ahead = Content.objects.filter(pk__gt=wanted.matched_to).order_by("pk")

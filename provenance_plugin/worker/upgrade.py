@@ -15,7 +15,16 @@ from ..engine.media.preview import descriptor_input, open_preview
 from ..engine.networks.weights import Weights
 from ..engine.retrieval.describer import Describer
 from ..engine.stages import Engine
-from ..models import Asset, Content, Descriptor, Generation, Preview, SnapshotPart, exclusively
+from ..models import (
+    Asset,
+    Content,
+    Descriptor,
+    Generation,
+    GenerationWeights,
+    Preview,
+    SnapshotPart,
+    exclusively,
+)
 
 _DESCRIBED_AT_ONCE = 64
 _QUEUED_AT_ONCE = 24
@@ -32,11 +41,12 @@ class Upgrade:
         with exclusively():
             row = Generation.objects.filter(version=descriptors)
             if not row.exists():
-                Generation.objects.create(
-                    pk=descriptors,
-                    version=descriptors,
-                    weights=weights.trained("descriptor").read_bytes(),
-                    serving=not Generation.objects.exists(),
+                is_first = not Generation.objects.exists()
+                GenerationWeights.objects.create(
+                    generation=Generation.objects.create(
+                        pk=descriptors, version=descriptors, serving=is_first
+                    ),
+                    data=weights.trained("descriptor").read_bytes(),
                 )
             self.generation = row.values_list("pk", flat=True).get()
             Generation.objects.exclude(pk=self.generation).update(wanted_version="", wanted_reader="")
@@ -46,7 +56,7 @@ class Upgrade:
             )
 
     def step(self) -> bool:
-        generations = {row.pk: row for row in Generation.objects.defer("weights")}
+        generations = {row.pk: row for row in Generation.objects.all()}
         ours = generations.pop(self.generation, None)
         if ours is None or (ours.wanted_version, ours.wanted_reader) != (self._version, READER_VERSION):
             return False

@@ -11,7 +11,18 @@ from django.utils.dateparse import parse_datetime
 
 from provenance_plugin import api
 from provenance_plugin.engine.core.versions import READER_VERSION
-from provenance_plugin.models import Asset, Case, Content, Correction, Exhibit, Flag, FlagEvent, Match, Report
+from provenance_plugin.models import (
+    Asset,
+    Case,
+    Content,
+    Correction,
+    Exhibit,
+    Flag,
+    FlagEvent,
+    GenerationWeights,
+    Match,
+    Report,
+)
 from provenance_plugin.queue.status import Health, count_assets
 from provenance_plugin.worker.loop import Worker
 from tests.gallery.models import Photo
@@ -112,6 +123,12 @@ def test_a_released_library_migrates_whole_and_is_upgraded_in_the_background(
     assert Flag.objects.get(asset__name="new.jpg").case.rights_holder == "The archive"
     assert (count_assets()["pending"], count_assets()["failing"]) == (0, 0)
     assert "agree" in run("provenance_check", "--dry-run")
+
+
+def test_the_weights_of_a_released_index_are_kept(released_tables):
+    released_tables.get_model("provenance_plugin", "Generation").objects.create(pk="old", weights=b"its own")
+    call_command("migrate", "provenance_plugin", verbosity=0)
+    assert bytes(GenerationWeights.objects.get(generation="old").data) == b"its own"
 
 
 def test_the_migrations_hold_only_a_chunk_of_the_library_in_memory(released_tables):

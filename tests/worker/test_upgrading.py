@@ -5,7 +5,15 @@ from safetensors.torch import load_file, save_file
 
 from provenance_plugin import api
 from provenance_plugin.engine.networks.weights import SHIPPED, Weights
-from provenance_plugin.models import Content, Correction, Descriptor, Flag, Generation, Match
+from provenance_plugin.models import (
+    Content,
+    Correction,
+    Descriptor,
+    Flag,
+    Generation,
+    GenerationWeights,
+    Match,
+)
 from provenance_plugin.queue.status import Health
 from provenance_plugin.worker.loop import Worker
 from tests.pictures import TRUE_PARENTS, lineage, opened, parents, saved
@@ -78,11 +86,11 @@ def test_an_upgrade_can_be_taken_back_half_way(new_weights, settings, export):
 
 
 def test_an_index_of_another_architecture_is_replaced_before_anything_is_matched(photos, upload, export):
-    Generation.objects.update(version="another", weights=b"unreadable to this code")
-    Generation.objects.create(
-        pk="current",
-        version=Weights().descriptor_version(),
-        weights=Weights().trained("descriptor").read_bytes(),
+    Generation.objects.update(version="another")
+    GenerationWeights.objects.update(data=b"unreadable to this code")
+    GenerationWeights.objects.create(
+        generation=Generation.objects.create(pk="current", version=Weights().descriptor_version()),
+        data=Weights().trained("descriptor").read_bytes(),
     )
     Descriptor.objects.update(vector=b"of another length")
     Match.objects.update(version="another", evidence=b"of another layout")
