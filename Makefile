@@ -2,17 +2,27 @@ PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test
+.PHONY: run test suite types hosts
 
 run: .venv
 	$(BIN)/python manage.py serve --port $(PORT) $(if $(PHOTOS),--photos "$(PHOTOS)")
 
+# The suite starts a hundred processes, which would each compile the project where bytecode is not written.
 test: .venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q provenance_plugin django_app workers
+	$(MAKE) --no-print-directory --jobs 2 types suite hosts
+
+suite: .venv
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# These two use one core each, so they take the time that the suite spends waiting.
+types: .venv
+	nice $(BIN)/mypy
+
+hosts: .venv
 	$(BIN)/pytest --ds tests.hosts.settings --no-migrations -o addopts= tests/hosts
 
 # uv installs torch several times quicker than pip.

@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import threading
@@ -14,18 +15,24 @@ from provenance_plugin.engine.folder import analyze_folder
 from provenance_plugin.engine.networks.weights import Weights
 from provenance_plugin.engine.result import as_json
 from provenance_plugin.engine.runtime.device import use_one_thread_per_call
+from provenance_plugin.engine.runtime.memory import tune_process
 from provenance_plugin.engine.stages import Engine
 from provenance_plugin.models import Asset
 from provenance_plugin.worker.loop import Worker
 
 from .pictures import lineage, write_files
-from .subprocesses import RememberingSubprocesses
+from .remembering import RememberingSubprocesses, remembering_describers
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
 )
 hypothesis_settings.load_profile("seeded")
+tune_process()
 use_one_thread_per_call()  # Threads that wait for each other crawl when another test has the other core.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collector would go through all of torch and Django again and again.
 
 
 @pytest.fixture(autouse=True)
@@ -35,10 +42,11 @@ def media(settings, tmp_path):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_subprocesses():
+def remembering_stages():
     shared = RememberingSubprocesses()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("provenance_plugin.engine.defaults.Subprocesses", lambda: shared)
+        patch.setattr("provenance_plugin.engine.defaults.Describer", remembering_describers())
         yield
 
 

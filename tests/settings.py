@@ -16,6 +16,7 @@ INSTALLED_APPS += ["tests.gallery"]
 PROVENANCE = {"SOURCES": ["library.Picture.file", "gallery.Photo.image"]}
 if not url:
     DATABASES["default"]["TEST"] = {"NAME": f"{_data.name}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = False

@@ -46,14 +46,14 @@ class Run:
         spans = [range(start, min(start + _SHARD, count)) for start in range(0, count, _SHARD)]
         shards = {self.work / f"{name}-{self.seed}-{span.start}-{span.stop}.pickle": span for span in spans}
         missing = {path: span for path, span in shards.items() if not path.exists()}
-        # A fork would inherit torch's threads. Starting a process takes longer than one shard does.
+        # A fork would inherit torch's threads. Starting a process takes longer than a shard or two do.
         spawning = multiprocessing.get_context("spawn")
         with (
             ProcessPoolExecutor(core_count(), spawning, use_one_thread_per_call) as pool,
             threadpool_limits(1),
         ):
             write = partial(_write_shard, make, [self.seed, *name.encode()])
-            written = (pool.map if len(missing) > 1 else map)(write, missing, missing.values())
+            written = (pool.map if len(missing) > 2 else map)(write, missing, missing.values())
             list(tqdm(written, f"Simulating {name}", len(missing), unit="shard", mininterval=5))
         return [example for path in shards for example in pickle.loads(path.read_bytes())]
 

@@ -80,7 +80,8 @@ def test_labelled_pairs_are_scored_and_plotted(pairs, tmp_path, capsys):
     assert Image.open(tmp_path / "roc.png").size == (500, 500)
 
 
-def test_the_papers_tables_show_each_method_and_group(photos, tmp_path, capsys):
+def test_the_papers_tables_show_each_method_and_group(photos, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("provenance_plugin.training.evaluation.protocol._FOREST", (2, 3, 4))
     table = tmp_path / "photos/groups.csv"
     table.write_text("photo,group\ncamera-0-0.jpg,outdoors\ncoins-0-0.jpg,studio\n")
     assert main(["evaluate", "lineage", photos, "--trees", "1", "--groups", str(table)]) == 0

@@ -15,6 +15,11 @@ from playwright.sync_api import sync_playwright
 from benchmarks.servers import POSTGRES_FOLDERS, Postgres, is_listening, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
+UNTIL_ANALYSED = """
+from benchmarks.servers import wait_for
+from provenance_plugin.queue.status import count_assets
+wait_for(lambda: count_assets()["analysed"] == {})
+"""
 
 
 def program(name, *other_folders):
@@ -48,6 +53,11 @@ class Site:
         command = [sys.executable, "manage.py", *arguments]
         return subprocess.check_output(command, cwd=CHECKOUT, env=self.environment, text=True, timeout=180)
 
+    def wait_until_analysed(self, count):
+        """In one process, as starting a command again and again would starve the workers."""
+        self.manage("shell", "--no-imports", "--command", UNTIL_ANALYSED.format(count))
+        assert f"analysed: {count}" in self.manage("provenance_status")
+
     def start(self, *command, **options):
         return self.stack.enter_context(running(command, cwd=CHECKOUT, env=self.environment, **options))
 
@@ -71,7 +81,7 @@ def site(tmp_path, stack):
 @pytest.fixture
 def postgres():
     program("initdb", *POSTGRES_FOLDERS)
-    with Postgres() as server:
+    with Postgres("-F") as server:
         yield server
 
 

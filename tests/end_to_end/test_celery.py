@@ -2,7 +2,7 @@ import json
 import signal
 import sys
 
-from benchmarks.servers import free_port, wait_for
+from benchmarks.servers import free_port
 from tests.pictures import TRUE_PARENTS, lineage, parents, write_files
 
 
@@ -31,7 +31,7 @@ def test_celery_workers_on_redis_and_postgresql(site, postgres, tmp_path):
     # With no schedule running, only the hook's own message can wake these two.
     site.start(sys.executable, "-m", "celery", "-A", "workers", "worker", "-Q", "provenance", "-c", "2")
     upload("crop.jpg", "small.webp", "master.jpg")
-    wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
+    site.wait_until_analysed(5)
     assert found() == TRUE_PARENTS
 
     # A scan hands its work to them too.
@@ -48,7 +48,7 @@ def test_the_schedule_picks_up_work_whose_message_was_lost_under_any_time_limits
     site.start_redis(port)
     # No worker starts up within these limits, which stand for those of a host's own short tasks.
     site.start(sys.executable, "-m", "workers", "--soft-time-limit=0.2", "--time-limit=0.4")
-    assert wait_for(lambda: "analysed: 5" in site.manage("provenance_status"))
+    site.wait_until_analysed(5)
 
 
 def test_a_worker_that_gives_up_on_its_broker_exits_with_an_error(site):

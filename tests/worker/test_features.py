@@ -1,7 +1,7 @@
 from provenance_plugin.models import Content, StoredFeatures
 from provenance_plugin.worker.loop import Worker
 from tests.pictures import lineage, opened, parents, saved
-from tests.subprocesses import RememberingSubprocesses
+from tests.remembering import RememberingSubprocesses
 
 
 def test_another_worker_surveys_only_the_pictures_whose_survey_is_not_stored(

@@ -34,6 +34,7 @@ from ..trees import PAPER_SHAPES, Tree, any_shape, paper_sized, paper_tree
 Parents = Mapping[Digest, Digest | None]
 Row = dict[str, str | float]
 TABLE_I: Recipe = {**TABLE_PHOTOMETRIC, **TABLE_GEOMETRIC}
+_FOREST = (5, 10, 15)  # the files in each of its trees
 _KINDS_BEYOND_TABLE_I = ("colour", "sharpen", "overlay", "retouch")
 
 
@@ -118,7 +119,7 @@ class Protocol:
     def _forest(self) -> _Case:
         photo = load_photo(pick(self._rng, self._photos))
         return self._case(
-            [self._tree(another_shot(photo, self._rng), TABLE_I, files, bleed=0.2) for files in (5, 10, 15)]
+            [self._tree(another_shot(photo, self._rng), TABLE_I, files, bleed=0.2) for files in _FOREST]
         )
 
     def _case(self, trees: Sequence[Tree]) -> _Case:

@@ -4,8 +4,9 @@ import hashlib
 import pickle
 import threading
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
+from provenance_plugin.engine.retrieval.describer import Describer
 from provenance_plugin.engine.runtime.subprocesses import Subprocesses
 
 
@@ -25,3 +26,24 @@ class RememberingSubprocesses:
             with self._lock:
                 self._replies[request] = reply
         return pickle.loads(reply)
+
+
+class RememberingDescriber(Describer):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self._made = {}
+
+    def descriptors(self, inputs):
+        batch = hashlib.sha256(b"".join(pixels.tobytes() for pixels in inputs)).digest()
+        if batch not in self._made:
+            self._made[batch] = super().descriptors(inputs)
+        return self._made[batch]
+
+
+def remembering_describers():
+    """One for each set of weights and device."""
+
+    def key(weights, device, threads):
+        return weights.descriptor_version(), device
+
+    return cached(LRUCache(2), key)(lambda *arguments: RememberingDescriber(*arguments))
