@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ..engine.core.records import TrunkName, Variant
 from ..engine.networks.stccnn import STCCNN, without_similarity
 from ..engine.networks.trunks import HUB_REPOSITORIES
-from ..engine.runtime.device import best_device
+from ..engine.runtime.device import CPU, best_device
 from .run import Run, mixed_precision
 from .tables import Label, LabelledPair
 from .verifier_pairs import PairSet, held_out_examples, instructive, training_examples
 
 PAIRS_SEEN = 480_000
+_FROZEN_ON_A_CPU = 2  # stages of a pretrained trunk, after its stem
 # Among a real library's candidates, unrelated pairs are far commoner than among the simulated ones.
 LABEL_WEIGHTS = torch.tensor([4.0 if label == Label.UNRELATED else 1.0 for label in Label])
 
@@ -45,8 +46,12 @@ def fit_verifier(run: Run, trunk: TrunkName, variant: Variant, pairs: PairSet, p
     torch.manual_seed(run.seed)
     pretrained = run.weights.trunk(HUB_REPOSITORIES[trunk]) if trunk in HUB_REPOSITORIES else None
     network, device = STCCNN(trunk, variant, pretrained), best_device()
+    if pretrained:
+        start_by_subtracting(network)
+    if pretrained and device == CPU:
+        freeze_early_stages(network)
     run.load_start("verifier", network, without_similarity)
-    batch, learning_rate = (16, 1e-4) if pretrained else (96, 3e-3)
+    batch, learning_rate = (16, 3e-4) if pretrained else (96, 3e-3)
 
     def loss(rng: Generator) -> Tensor:
         chosen = torch.from_numpy(rng.integers(len(pairs), size=batch)).to(device)
@@ -60,6 +65,28 @@ def fit_verifier(run: Run, trunk: TrunkName, variant: Variant, pairs: PairSet, p
     steps = max(2, pairs_seen // batch)
     run.fit(f"verifier-{trunk}-{variant}", network, loss, steps, learning_rate, weight_decay=0.05)
     return network
+
+
+@torch.no_grad()
+def start_by_subtracting(network: STCCNN) -> None:
+    """Makes each fusion of the two streams begin as their difference, one way and the other.
+
+    From random weights, a network takes thousands of pairs to find that it has to compare them.
+    """
+    if network.variant == Variant.TWO_CHANNEL:
+        return
+    fusions = [*network.cross_stages, network.fuse]
+    widths = [*network.widths[: len(network.cross_stages)], network.widths[-1]]
+    for fusion, width in zip(fusions, widths, strict=True):
+        weight = fusion.get_parameter("0.0.weight")[..., 0, 0]
+        difference = torch.kron(torch.tensor([[1.0, -1], [-1, 1]]), torch.eye(width))
+        weight[:, : 2 * width] = difference[: len(weight)]
+
+
+def freeze_early_stages(network: STCCNN) -> None:
+    """No gradient then has to reach them, which saves a third of the time."""
+    stages = network.image_stages, network.cross_stages, network.transformers
+    nn.ModuleList([network.stem, *(each[:_FROZEN_ON_A_CPU] for each in stages)]).requires_grad_(False)
 
 
 @torch.no_grad()

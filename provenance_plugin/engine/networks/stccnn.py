@@ -90,7 +90,7 @@ class STCCNN(nn.Module):
         super().__init__()
         self.trunk, self.variant = trunk, variant
         registered, parts = trunk == TrunkName.COMPACT, build_trunk(trunk, pretrained)
-        self.stem, self.image_stages = parts.stem, nn.ModuleList(parts.stages)
+        self.stem, self.image_stages, self.widths = parts.stem, nn.ModuleList(parts.stages), parts.widths
         if variant == Variant.TWO_CHANNEL:
             self.stem[0].weight = nn.Parameter(self.stem[0].get_parameter("weight").repeat(1, 2, 1, 1) / 2)
         self.transformers = nn.ModuleList(
