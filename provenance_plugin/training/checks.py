@@ -27,11 +27,12 @@ from .recipes import DISGUISES, EVERYDAY, Recipe, apply_recipe, disguise
 from .run import Run
 from .shoots import shoot
 
-SHOOTS, REFOCUSED, TREES, WORN_COPIES, FORMS = 1000, 450, 1100, 1500, 600
+SHOOTS, WORN_SHOOTS, REFOCUSED, TREES, WORN_COPIES, FORMS = 700, 1100, 450, 1100, 1300, 600
 STEPS = 2500
 _BATCH = 512
 _JITTER = 0.1  # of each measure's spread; it stands in for the cameras and editors that we do not simulate
 _PAIRS_OF_A_TREE = 5
+_REFRAMED = 0.25  # of worn copies are first cropped, and then turned or given a border
 # Among the pairs that ST-CCNN takes for copies. A pair that shows nothing either way gets these odds.
 _SHARE_OF_SHOTS, _SHARE_OF_FORMS = 0.07, 0.15
 _MARKS: Recipe = {**EVERYDAY, edits.caption: 14, edits.watermark: 14, edits.sticker: 3}
@@ -56,9 +57,27 @@ def _with_copies(originals: Sequence[bytes], rng: Generator, copies: int, recipe
     return captures
 
 
-def _a_shoot(photos: Photos, rng: Generator) -> Captures:
+def _worn(file: bytes, rng: Generator) -> bytes:
+    """Little of its original's noise is left, so it is the copy most easily taken for a second shot."""
+    image, count = reopen(file), int(rng.integers(1, 5))
+    if rng.random() < _REFRAMED:
+        image = pick(rng, [edits.crop, edits.hard_crop])(image, rng)
+        image, count = pick(rng, [edits.rotate, edits.straighten, edits.border])(image, rng), count // 3
+    return save_copy(apply_recipe(image, rng, _WEAR, count).image, rng, worst=25)
+
+
+def _two_frames(photos: Photos, rng: Generator) -> list[bytes]:
     photo, passer_by = (load_master(pick(rng, photos.all), rng) for _ in range(2))
-    return _with_copies(shoot(photo, passer_by, rng), rng, 2, EVERYDAY)
+    return shoot(photo, passer_by, rng)
+
+
+def _a_shoot(photos: Photos, rng: Generator) -> Captures:
+    return _with_copies(_two_frames(photos, rng), rng, 2, EVERYDAY)
+
+
+def _a_worn_shoot(photos: Photos, rng: Generator) -> Captures:
+    """If only copies were worn, the check would take any strong edit for a sign of copying."""
+    return [[frame, _worn(frame, rng)] for frame in _two_frames(photos, rng)]
 
 
 def _a_refocused_shoot(photos: Photos, rng: Generator) -> Captures:
@@ -92,11 +111,9 @@ def _a_tree(photos: Photos, rng: Generator) -> Captures:
 
 
 def _a_worn_copy(photos: Photos, rng: Generator) -> Captures:
-    """Little of its original's noise is left, so it is the copy most easily taken for a second shot."""
     path = pick(rng, photos.all)
     original = save_original(load_photo(path) if rng.random() < 0.5 else load_master(path, rng), rng)
-    worn = apply_recipe(reopen(original), rng, _WEAR, int(rng.integers(1, 5)))
-    return [[original, save_copy(worn.image, rng, worst=25)]]
+    return [[original, _worn(original, rng)]]
 
 
 def _documents(photos: Photos, rng: Generator) -> Captures:
@@ -182,13 +199,14 @@ def _train(run: Run, name: str, network: Check, counts: dict[Maker, int], share:
 
 def train_shots(run: Run) -> dict[str, float]:
     torch.manual_seed(run.seed)
-    return _train(
-        run,
-        "capture",
-        capture_check(),
-        {_a_shoot: SHOOTS, _a_refocused_shoot: REFOCUSED, _a_tree: TREES, _a_worn_copy: WORN_COPIES},
-        _SHARE_OF_SHOTS,
-    )
+    counts: dict[Maker, int] = {
+        _a_shoot: SHOOTS,
+        _a_worn_shoot: WORN_SHOOTS,
+        _a_refocused_shoot: REFOCUSED,
+        _a_tree: TREES,
+        _a_worn_copy: WORN_COPIES,
+    }
+    return _train(run, "capture", capture_check(), counts, _SHARE_OF_SHOTS)
 
 
 def train_ink(run: Run) -> dict[str, float]:

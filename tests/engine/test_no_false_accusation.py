@@ -31,6 +31,20 @@ def test_two_shots_keep_their_own_copies(analyze):
     assert len(groups(result, "family")) == 1
 
 
+REFRAMINGS = {
+    "turned": lambda image: image.crop((210, 90, 620, 430)).rotate(17, Image.Resampling.BICUBIC, expand=True),
+    "bordered": lambda image: ImageOps.expand(image.crop((60, 140, 400, 420)), 30, "navy"),
+}
+
+
+@pytest.mark.parametrize("edit", REFRAMINGS)
+def test_a_reframed_shot_is_a_copy_of_itself_and_not_of_the_shot_before(analyze, edit):
+    first, second = frames(noise=2.5, shift=0.7)
+    reframed = saved(REFRAMINGS[edit](opened(second)), quality=75)
+    assert len(groups(analyze({"first": first, "reframed": reframed}), "tree")) == 2
+    assert len(groups(analyze({"second": second, "reframed": reframed}), "tree")) == 1
+
+
 def exif(serial, time):
     tags = Image.Exif()
     tags.get_ifd(ExifTags.IFD.Exif).update(

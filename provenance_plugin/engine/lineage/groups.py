@@ -32,7 +32,8 @@ _MOST_AGAINST = 3.0  # a probability of 0.05: one wrong rejection must not keep 
 _AGAINST_IF_UNRELATED = 0.5  # between two copies, "unrelated" usually means only that registration failed
 _AGAINST_IF_OTHER_INK = 5.0  # enough that a blank form cannot join two fillings of it
 # Cousins lose their shared noise on the way, and must not outvote a parent and child who plainly have it.
-_PROVEN = 0.9999
+# On held-out pairs, four copies in five reach this, and about one second shot in a hundred.
+_PROVEN = 0.998
 _FOR_IF_PROVEN = 2 * MOST_FOR
 # Between the copies of two shots, every pair repeats one doubt, which must not add up to a certainty.
 _SHARE_IF_UNCLEAR = 0.3
