@@ -71,7 +71,7 @@ def as_json(analysis: Analysis) -> dict[str, Any]:
         if {first, second} & {part.donor for part in ours.components + theirs.components}:
             continue
         if ours.root == theirs.root:
-            # A reframed pair can join at even odds, as "copy or second shot".
+            # Other links can put a doubtful pair in one tree, as "copy or second shot".
             child = ours if ours.parent == second else theirs if theirs.parent == first else None
             if verdict.derivative > 0.5 or (child and child.caveat == Caveat.SECOND_SHOT):
                 matches.append(

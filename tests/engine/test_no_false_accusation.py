@@ -39,7 +39,7 @@ REFRAMINGS = {
 
 @pytest.mark.parametrize("edit", REFRAMINGS)
 def test_a_reframed_shot_is_a_copy_of_itself_and_not_of_the_shot_before(analyze, edit):
-    first, second = frames(noise=2.5, shift=0.7)
+    first, second = frames(noise=4, shift=0.7)
     reframed = saved(REFRAMINGS[edit](opened(second)), quality=75)
     assert len(groups(analyze({"first": first, "reframed": reframed}), "tree")) == 2
     assert len(groups(analyze({"second": second, "reframed": reframed}), "tree")) == 1

@@ -38,7 +38,7 @@ _FOR_IF_PROVEN = 2 * MOST_FOR
 # Between the copies of two shots, every pair repeats one doubt, which must not add up to a certainty.
 _SHARE_IF_UNCLEAR = 0.3
 # Shots from one spot share most of their frames. A crop with no surer relative is more likely a worn copy.
-_FOR_IF_REFRAMED = 3.0
+_FOR_IF_REFRAMED = 1.5
 _SURELY_RELATED = 0.98  # Framing tells a copy from a second shot, but not from a look-alike.
 _ONE_FRAMING = 0.05  # of the frame's side, that a corner may move by
 # Each of the following outweighs any number of the weights above it.
@@ -87,7 +87,7 @@ def group_into_trees(
             if len(placed) == 2 and odds > 0:
                 return _SHARE_IF_UNCLEAR * odds
             is_related = verdict.derivative + verdict.same_scene > _SURELY_RELATED
-            if not placed and is_related and odds > -1 and _is_reframed(verdict):
+            if not placed and is_related and odds > 0 and _is_reframed(verdict):
                 return odds + _FOR_IF_REFRAMED
         if verdict.evidence and verdict.derivative > _PROVEN:
             return _FOR_IF_PROVEN
