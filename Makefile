@@ -2,17 +2,18 @@ PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 
+# The tests start a hundred processes, which must not each compile torch and Django again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test suite types hosts
 
 run: .venv
 	$(BIN)/python manage.py serve --port $(PORT) $(if $(PHOTOS),--photos "$(PHOTOS)")
 
-# The suite starts a hundred processes, which would each compile the project where bytecode is not written.
 test: .venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(BIN)/python -m compileall -q provenance_plugin django_app workers
 	$(MAKE) --no-print-directory --jobs 2 types suite hosts
 
 suite: .venv
@@ -31,5 +32,5 @@ hosts: .venv
 .venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[site,dev,jxl,raw,trunks]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[site,dev,jxl,raw,trunks]"
 	touch $@

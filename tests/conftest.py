@@ -20,8 +20,8 @@ from provenance_plugin.engine.stages import Engine
 from provenance_plugin.models import Asset
 from provenance_plugin.worker.loop import Worker
 
+from . import remembering
 from .pictures import lineage, write_files
-from .remembering import RememberingSubprocesses, remembering_describers
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
@@ -43,10 +43,12 @@ def media(settings, tmp_path):
 
 @pytest.fixture(scope="session", autouse=True)
 def remembering_stages():
-    shared = RememberingSubprocesses()
+    shared = remembering.RememberingSubprocesses()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("provenance_plugin.engine.defaults.Subprocesses", lambda: shared)
-        patch.setattr("provenance_plugin.engine.defaults.Describer", remembering_describers())
+        patch.setattr("provenance_plugin.engine.defaults.Describer", remembering.describer)
+        patch.setattr("provenance_plugin.engine.stages.load_method", remembering.method)
+        patch.setattr("provenance_plugin.engine.verification.verifier.STCCNN", remembering.Verifiers)
         yield
 
 
@@ -86,12 +88,24 @@ def drain(worker):
     return work_until_idle
 
 
+@pytest.fixture(scope="session")
+def libraries():
+    return {}
+
+
 @pytest.fixture
-def photos(upload, drain):
-    """The files of `lineage`, uploaded and analysed."""
-    uploaded = {name: upload(name, data) for name, data in lineage().items()}
+def photos(upload, drain, libraries, media, settings):
+    """The files of `lineage`, uploaded and analysed. That is done once for each configuration."""
+    key = repr((settings.PROVENANCE, settings.STORAGES, list(Asset.objects.values_list("pk"))))
+    if key in libraries:
+        libraries[key].restore(media)
+    else:
+        for name, data in lineage().items():
+            upload(name, data)
     drain()
-    return uploaded
+    if key not in libraries:
+        libraries[key] = remembering.RememberedLibrary(media)
+    return {name: apps.get_model("gallery.Photo").objects.get(title=name) for name in lineage()}
 
 
 @pytest.fixture
@@ -116,7 +130,7 @@ def running_worker(worker):
     stop = threading.Event()
 
     def work():
-        while worker.step() or not stop.wait(0.01):
+        while worker.step() or not stop.wait(0.1):
             pass
         connections.close_all()
 

@@ -1,13 +1,24 @@
 """Saves most of the suite's time, as hundreds of tests start an engine to analyse the same few files."""
 
 import hashlib
+import os
 import pickle
 import threading
+from itertools import groupby
 
 from cachetools import LRUCache, cached
+from django.apps import apps
+from django.db import transaction
 
+from provenance_plugin.engine.lineage.methods import load_method
+from provenance_plugin.engine.networks.stccnn import STCCNN
 from provenance_plugin.engine.retrieval.describer import Describer
 from provenance_plugin.engine.runtime.subprocesses import Subprocesses
+from provenance_plugin.models import Generation, GenerationWeights, WorkerHeartbeat, WriteLock
+
+from .pictures import write_files
+
+_OF_THE_WORKER = Generation, GenerationWeights, WorkerHeartbeat, WriteLock
 
 
 class RememberingSubprocesses:
@@ -40,10 +51,46 @@ class RememberingDescriber(Describer):
         return self._made[batch]
 
 
-def remembering_describers():
-    """One for each set of weights and device."""
+def _files_in(weights):
+    paths = [weights.trained("descriptor"), *sorted(weights.folder.glob("*.safetensors"))]
+    return weights, *((path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
 
-    def key(weights, device, threads):
-        return weights.descriptor_version(), device
 
-    return cached(LRUCache(2), key)(lambda *arguments: RememberingDescriber(*arguments))
+@cached(LRUCache(2), lambda weights, device, threads: (_files_in(weights), device))
+def describer(weights, device, threads):
+    return RememberingDescriber(weights, device, threads)
+
+
+@cached(LRUCache(2), lambda name, weights: (name, _files_in(weights)))
+def method(name, weights):
+    return load_method(name, weights)
+
+
+class Verifiers:
+    load = cached(LRUCache(2), lambda path: (path, path.stat().st_mtime_ns))(STCCNN.load)
+
+
+class RememberedLibrary:
+    """The rows and files that analysing some uploads leaves. Putting them back takes a tenth of the time."""
+
+    def __init__(self, media):
+        self._files = {
+            path.relative_to(media): (path.read_bytes(), path.stat()) for path in media.rglob("*.*")
+        }
+        models = (
+            model for app in ("gallery", "provenance_plugin") for model in apps.all_models[app].values()
+        )
+        self._rows = [
+            row
+            for model in models
+            if not model._meta.proxy and model not in _OF_THE_WORKER
+            for row in model._base_manager.all()
+        ]
+
+    def restore(self, media):
+        write_files(media, {path: data for path, (data, _) in self._files.items()})
+        for path, (_, stat) in self._files.items():
+            os.utime(media / path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+        with transaction.atomic():
+            for model, rows in groupby(self._rows, type):
+                model._base_manager.bulk_create(rows)  # This sends no signal.
