@@ -51,23 +51,22 @@ class RememberingDescriber(Describer):
         return self._made[batch]
 
 
-def _files_in(weights):
-    paths = [weights.trained("descriptor"), *sorted(weights.folder.glob("*.safetensors"))]
-    return weights, *((path.stat().st_mtime_ns, path.stat().st_size) for path in paths)
+def _state_of(*paths):
+    return tuple((path, path.stat().st_mtime_ns) for path in paths)
 
 
-@cached(LRUCache(2), lambda weights, device, threads: (_files_in(weights), device))
+@cached(LRUCache(2), lambda weights, device, threads: (weights.descriptor_version(), device))
 def describer(weights, device, threads):
     return RememberingDescriber(weights, device, threads)
 
 
-@cached(LRUCache(2), lambda name, weights: (name, _files_in(weights)))
+@cached(LRUCache(2), lambda name, weights: (name, _state_of(*weights.folder.glob("*.safetensors"))))
 def method(name, weights):
     return load_method(name, weights)
 
 
 class Verifiers:
-    load = cached(LRUCache(2), lambda path: (path, path.stat().st_mtime_ns))(STCCNN.load)
+    load = cached(LRUCache(2), _state_of)(STCCNN.load)
 
 
 class RememberedLibrary:

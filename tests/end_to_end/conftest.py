@@ -15,6 +15,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.servers import POSTGRES_FOLDERS, Postgres, is_listening, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
+ELSEWHERE = re.compile(r"https?://(?!127\.0\.0\.1|localhost)")
+# Other hosts are blocked here, because a route of Playwright's would turn off the cache.
+FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--disable-gpu"]
 UNTIL_ANALYSED = """
 from benchmarks.servers import wait_for
 from provenance_plugin.queue.status import count_assets
@@ -89,12 +92,9 @@ def postgres():
 def browser():
     """A page that fails its test on a script error, or on a request that leaves this machine."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS).new_page()
         problems = []
         page.on("pageerror", lambda error: problems.append(error))
-        page.route(
-            re.compile(r"^https?://(?!127\.0\.0\.1|localhost)"),
-            lambda route: (problems.append(route.request.url), route.abort()),
-        )
+        page.on("request", lambda request: ELSEWHERE.match(request.url) and problems.append(request.url))
         yield page
         assert problems == []

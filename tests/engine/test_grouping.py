@@ -28,16 +28,24 @@ def test_two_shots_are_one_family_of_two_trees_despite_one_wrong_verdict():
     assert group_into_families(trees, verdicts) == [tuple("abcxyz")]
 
 
+def test_a_copy_with_its_parents_noise_is_not_outvoted_by_cousins_who_have_lost_it():
+    unclear = PairFacts(capture_unclear=True)
+    cousins = [Verdict(cousin, "x", 0.1, 0.9, evidence=b"measured", facts=unclear) for cousin in "abc"]
+    verdicts = [*copies("abcd"), *cousins, Verdict("d", "x", 0.9985, 0, evidence=b"measured")]
+    assert group_into_trees("abcdx", verdicts) == [tuple("abcdx")]
+
+
 def test_a_lone_crop_is_a_copy_rather_than_a_second_shot_unless_it_may_only_look_alike():
-    def are_one_tree(alignment, same_scene):
+    def are_one_tree(alignment, same_scene, derivative=0.7):
         facts = PairFacts(capture_unclear=True)
-        verdict = Verdict("a", "b", 0.6, same_scene, alignment=alignment, facts=facts)
+        verdict = Verdict("a", "b", derivative, same_scene, alignment=alignment, facts=facts)
         return group_into_trees("ab", [verdict]) == [("a", "b")]
 
     cropped, whole = (2, 0, -0.5, 0, 2, -0.5, 0, 0, 1), (1, 0, 0, 0, 1, 0, 0, 0, 1)
-    assert are_one_tree(cropped, same_scene=0.4)
-    assert not are_one_tree(whole, same_scene=0.4)
-    assert not are_one_tree(cropped, same_scene=0.3)
+    assert are_one_tree(cropped, same_scene=0.3)
+    assert not are_one_tree(whole, same_scene=0.3)
+    assert not are_one_tree(cropped, same_scene=0.2)
+    assert not are_one_tree(cropped, same_scene=0.4, derivative=0.6)
 
 
 @given(
