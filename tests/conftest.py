@@ -35,6 +35,10 @@ def pytest_collection_finish():
     gc.freeze()  # The collector would go through all of torch and Django again and again.
 
 
+def pytest_sessionfinish():
+    gc.unfreeze()  # or Triton reports leaks
+
+
 @pytest.fixture(autouse=True)
 def media(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "media"

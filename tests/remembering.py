@@ -70,7 +70,7 @@ class Verifiers:
 
 
 class RememberedLibrary:
-    """The rows and files that analysing some uploads leaves. Putting them back takes a tenth of the time."""
+    """The rows and files that analysing some uploads leaves, to be put back for the next test."""
 
     def __init__(self, media):
         self._files = {
