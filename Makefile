@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 PORT ?= 8000
 BIN := .venv/bin
 
-# The tests start a hundred processes, which must not each compile torch and Django again.
+# The tests start many processes, which must not each compile torch and Django again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test suite types hosts

@@ -36,7 +36,7 @@ def pytest_collection_finish():
 
 
 def pytest_sessionfinish():
-    gc.unfreeze()  # or Triton reports leaks
+    gc.unfreeze()  # Triton would report the frozen objects as leaks.
 
 
 @pytest.fixture(autouse=True)

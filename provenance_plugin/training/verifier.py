@@ -84,7 +84,7 @@ def start_by_subtracting(network: STCCNN) -> None:
 
 
 def freeze_early_stages(network: STCCNN) -> None:
-    """No gradient then has to reach them, which saves a third of the time."""
+    """No gradient then has to reach them, which shortens each step."""
     stages = network.image_stages, network.cross_stages, network.transformers
     nn.ModuleList([network.stem, *(each[:_FROZEN_ON_A_CPU] for each in stages)]).requires_grad_(False)
 
