@@ -26,7 +26,7 @@ def default_stages(weights: Weights, device: torch.device) -> Stages:
         threads,
         Describer(weights, device, threads),
         SiftExtractor(threads, in_subprocess),
-        DescriptorsAndKeypoints(weights, threads),
+        DescriptorsAndKeypoints(weights, device, threads),
         KeypointRegistrar(threads, in_subprocess),
         STCCNNVerifier(weights, device, threads, in_subprocess),
         LikeliestParents(weights, threads, in_subprocess),

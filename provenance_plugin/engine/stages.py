@@ -64,7 +64,8 @@ class Engine:
         if self.device == CPU:
             return "Every stage runs on the CPU."
         return (
-            f"Describing, the search for neighbours and ST-CCNN run on {torch.cuda.get_device_name()}. "
+            "Describing, visual words, the search for neighbours and ST-CCNN "
+            f"run on {torch.cuda.get_device_name()}. "
             "Decoding, keypoints, registration, pair evidence and lineage run on the CPU."
         )
 

@@ -82,7 +82,7 @@ def votes_for():
     vocabulary, index = Vocabulary(Weights().trained("words")), KeypointIndex()
 
     def postings(image, probes):
-        return vocabulary.postings(find_keypoints(image.convert("L"), Detail.COARSE), probes).tobytes()
+        return vocabulary.postings([find_keypoints(image.convert("L"), Detail.COARSE)], probes)[0].tobytes()
 
     for key, name in enumerate(["astronaut", "coffee", "rocket", "gravel"]):
         index.add(key, postings(photo(name), 1))

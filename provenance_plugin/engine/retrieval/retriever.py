@@ -2,28 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from itertools import chain
 
 import numpy as np
+import torch
 
 from ..core.library import Candidate, Library
 from ..core.records import Digest, Picture, file_key
 from ..networks.weights import Weights
 from ..registration.features import FeatureExtractor, unpack
 from ..registration.keypoints import Detail
+from ..runtime.cores import shared_out
 from .candidates import Shortlist
 from .describer import vector_of
 from .same_view import SameViews
 from .visual_words import Vocabulary
 
 _PROBES = 5  # A keypoint is stored in its nearest word, and looked for in this many.
+_PICTURES_IN_A_BATCH = 16
 _MOST_VOTED, _VOTED_IN_A_CROWD = 6, 2
 _VOTES_OF_A_COPY = 400  # More such neighbours than `_MOST_VOTED` are a crowd of versions.
 
 
 class DescriptorsAndKeypoints:
-    def __init__(self, weights: Weights, threads: Executor) -> None:
+    def __init__(self, weights: Weights, device: torch.device, threads: Executor) -> None:
         self.version = weights.postings_version()
-        self._vocabulary, self._threads = Vocabulary(weights.trained("words")), threads
+        self._vocabulary, self._threads = Vocabulary(weights.trained("words"), device), threads
         self._same_views = SameViews()
 
     def shortlists(
@@ -49,13 +53,14 @@ class DescriptorsAndKeypoints:
         return list(map(shortlist, pictures))
 
     def _voted(self, features: Mapping[Digest, bytes], library: Library) -> dict[Digest, list[Digest]]:
-        postings = dict(zip(features, self._threads.map(self._postings, features.values()), strict=True))
+        batches = shared_out(list(features.values()), _PICTURES_IN_A_BATCH)
+        postings = dict(zip(features, chain(*self._threads.map(self._postings, batches)), strict=True))
         library.store_postings({digest: rows[0].tobytes() for digest, rows in postings.items()})
         votes = library.votes([rows.tobytes() for rows in postings.values()])
         return {digest: _most_voted(digest, found) for digest, found in zip(features, votes, strict=True)}
 
-    def _postings(self, features: bytes) -> np.ndarray:
-        return self._vocabulary.postings(unpack(features)[0].keypoints, _PROBES)
+    def _postings(self, batch: Sequence[bytes]) -> list[np.ndarray]:
+        return self._vocabulary.postings([unpack(packed)[0].keypoints for packed in batch], _PROBES)
 
 
 def _is_still(picture: Picture) -> bool:
