@@ -4,6 +4,7 @@ import hashlib
 import os
 import pickle
 import threading
+from functools import partial
 from itertools import groupby
 
 from cachetools import LRUCache, cached
@@ -21,34 +22,40 @@ from .pictures import write_files
 _OF_THE_WORKER = Generation, GenerationWeights, WorkerHeartbeat, WriteLock
 
 
+class _Replies:
+    """What came of each request, pickled so that no test can change another's copy."""
+
+    def __init__(self):
+        self._replies, self._lock = LRUCache(200 << 20, getsizeof=len), threading.Lock()
+
+    def to(self, request, work):
+        key = hashlib.sha256(pickle.dumps(request)).digest()
+        with self._lock:
+            reply = self._replies.get(key)
+        if reply is None:
+            reply = pickle.dumps(work())
+            with self._lock:
+                self._replies[key] = reply
+        return pickle.loads(reply)
+
+
 class RememberingSubprocesses:
     """Subprocesses keep nothing between calls, so the same request would get the same reply."""
 
     def __init__(self):
-        self._subprocesses, self._lock = Subprocesses(), threading.Lock()
-        self._replies = LRUCache(200 << 20, getsizeof=len)
+        self._subprocesses, self._replies = Subprocesses(), _Replies()
 
     def call(self, work, /, *args, **kwargs):
-        request = hashlib.sha256(pickle.dumps((work, args, kwargs))).digest()
-        with self._lock:
-            reply = self._replies.get(request)
-        if reply is None:
-            reply = pickle.dumps(self._subprocesses.call(work, *args, **kwargs))
-            with self._lock:
-                self._replies[request] = reply
-        return pickle.loads(reply)
+        return self._replies.to((work, args, kwargs), lambda: self._subprocesses.call(work, *args, **kwargs))
 
 
 class RememberingDescriber(Describer):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self._made = {}
+        self._replies = _Replies()
 
     def descriptors(self, inputs):
-        batch = hashlib.sha256(b"".join(pixels.tobytes() for pixels in inputs)).digest()
-        if batch not in self._made:
-            self._made[batch] = super().descriptors(inputs)
-        return self._made[batch]
+        return self._replies.to([pixels.tobytes() for pixels in inputs], partial(super().descriptors, inputs))
 
 
 def _state_of(*paths):

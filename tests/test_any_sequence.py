@@ -301,7 +301,7 @@ def test_no_sequence_loses_work_misflags_or_leaks(transactional_db, engine, medi
     run_state_machine_as_test(
         lambda: Library(fresh, media),
         settings=settings(
-            max_examples=6,
+            max_examples=8,
             stateful_step_count=14,
             phases=[Phase.generate],  # shrinking would take many minutes
             suppress_health_check=list(HealthCheck),
