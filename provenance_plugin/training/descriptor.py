@@ -1,72 +1,78 @@
 """Trains the descriptor, with its trunk, to tell each picture's edited views from all other pictures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from ..engine.networks.descriptor import DIMENSIONS, DescriptorNetwork, pool
 from ..engine.networks.mobilenet import MobileNet
-from ..engine.runtime.device import best_device
-from .depthwise import freeze_depthwise
-from .descriptor_views import LIGHT_VIEWS, QUARTERS, VIEWS, WHOLES, views_of
+from ..engine.runtime.device import CPU, best_device
+from .descriptor_batches import Batches
+from .descriptor_views import LIGHT_VIEWS, WHOLES, pixels_of, views_of
+from .quick_trunk import quick_to_train
 from .run import Run, mixed_precision
 
 STEPS = 2750
-SCENES_IN_A_BATCH = 64  # Half give one pair of views, and half give two.
 LEARNING_RATE = 7e-4
 TEMPERATURE = 0.07
 SPREADING = 2.0  # the weight of KoLeo's term (Sablayrolles et al., 2019), as in SSCD
 _WHITENED_SCENES = 1000
-_FROZEN_STAGES = 2  # They see only edges and colours, and would take half of the time.
+_CPU_CHUNK = 32  # A whole batch overflows the caches, and takes twice as long.
 
 
 def train_descriptor(run: Run) -> dict[str, float]:
     views, device = views_of(run, "training", run.training), best_device()
     torch.manual_seed(run.seed)
     network = DescriptorNetwork.load(run.start) if run.start else _whitened(run, views)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    freeze_depthwise(network)
-    frozen = nn.ModuleList(
-        [network.trunk.conv_stem, network.trunk.bn1, network.trunk.blocks[:_FROZEN_STAGES]]
-    )
-    frozen.requires_grad_(False)
+    network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    batches = Batches(views, _applied(network, views[:, :, 0]))
 
     def loss(rng: Generator) -> Tensor:
-        frozen.eval()
-        pixels = torch.from_numpy(_pairs_of_views(views, rng)).to(device)
+        pixels = _varied(torch.from_numpy(pixels_of(batches.draw(rng))).to(device), rng)
+        # Shuffled, lest a chunk's batch statistics tell which views belong together.
+        order = torch.from_numpy(rng.permutation(len(pixels)))
+        chunks = order.split(_CPU_CHUNK if device == CPU else len(order))
         with mixed_precision():
-            first, second = network(_varied(pixels, rng)).chunk(2)
-        similarities, truth = first @ second.T, torch.arange(len(first), device=device)
-        logits = similarities / TEMPERATURE
-        contrast = (F.cross_entropy(logits, truth) + F.cross_entropy(logits.T, truth)) / 2
-        # Pushing each picture from its nearest stranger makes one threshold hold for all kinds of picture.
-        nearest = (similarities - 2 * torch.eye(len(first), device=device)).amax(1)
-        return contrast - SPREADING * (2.001 - 2 * nearest).log().mean() / 2
+            vectors = torch.cat([network(pixels[chunk]) for chunk in chunks])
+        return contrastive_loss(vectors[order.argsort()])
 
-    run.fit("descriptor", network, loss, run.scaled(STEPS), LEARNING_RATE, weight_decay=0.02)
+    # The trunk is far from converged, so it is fine-tuned less gently than the other networks are.
+    rate = 2 * LEARNING_RATE if run.start else LEARNING_RATE
+    with quick_to_train(network.trunk):
+        run.fit("descriptor", network, loss, run.scaled(STEPS), rate, weight_decay=0.02)
     run.save("descriptor", network)
-    return _figures(_applied(network, [scene[:WHOLES] for scene in views_of(run, "held-out", run.held_out)]))
+    return _figures(_applied(network, views_of(run, "held-out", run.held_out)[:, :WHOLES]))
+
+
+def contrastive_loss(vectors: Tensor) -> Tensor:
+    """(2 * pairs, DIMENSIONS): the first views of all pairs, then the second."""
+    itself = torch.eye(len(vectors), dtype=torch.bool, device=vectors.device)
+    partner = itself.roll(len(vectors) // 2, 1)
+    similarities = (vectors @ vectors.T).masked_fill(itself, -torch.inf)
+    contrast = -(similarities / TEMPERATURE).log_softmax(1)[partner].mean()
+    # Pushing each picture from its nearest stranger makes one threshold hold for all kinds of picture.
+    nearest = similarities.masked_fill(partner, -torch.inf).amax(1)
+    return contrast - SPREADING * (2.001 - 2 * nearest).log().mean() / 2
 
 
 @torch.no_grad()
-def _applied(network: Callable[[Tensor], Tensor], scenes: Sequence[np.ndarray]) -> Tensor:
-    """(scenes, views, width)."""
-    batches = (np.stack(scenes[start : start + 16]) for start in range(0, len(scenes), 16))
-    rows = [network(torch.from_numpy(batch).to(best_device()).flatten(0, -4)) for batch in batches]
-    return torch.cat(rows).unflatten(0, (len(scenes), -1))
+def _applied(network: Callable[[Tensor], Tensor], views: np.ndarray) -> Tensor:
+    """Views in any shape -> (*that shape, width), on the CPU."""
+    chunks = np.array_split(views.ravel(), -(-views.size // _CPU_CHUNK))
+    rows = [network(torch.from_numpy(pixels_of(chunk)).to(best_device())).cpu() for chunk in chunks]
+    return torch.cat(rows).unflatten(0, views.shape)
 
 
-def _whitened(run: Run, scenes: Sequence[np.ndarray]) -> DescriptorNetwork:
+def _whitened(run: Run, scenes: np.ndarray) -> DescriptorNetwork:
     """Directions in which one photograph's views vary are noise: shrink those, and keep the widest."""
     network = DescriptorNetwork()
-    network.trunk = trunk = MobileNet.pretrained(run.weights.trunk()).to(best_device())
-    views = _applied(
-        lambda pixels: pool(trunk, pixels), [scene[0] for scene in scenes[:_WHITENED_SCENES]]
-    ).cpu()
+    network.trunk = trunk = MobileNet.pretrained(run.weights.trunk())
+    trunk.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    views = _applied(lambda pixels: pool(trunk, pixels), scenes[:_WHITENED_SCENES, 0])
     variances, axes = torch.linalg.eigh(torch.cov((views - views.mean(1, keepdim=True)).flatten(0, 1).T))
     whiten = axes / (variances + 0.3 * variances.mean()).sqrt()
     widest = torch.linalg.eigh(torch.cov((views.mean(1) @ whiten).T)).eigenvectors[:, -DIMENSIONS:]
@@ -76,18 +82,6 @@ def _whitened(run: Run, scenes: Sequence[np.ndarray]) -> DescriptorNetwork:
     # At the size of any new layer's weights, it learns as quickly as they do.
     network.whitening.data.copy_(whitening / whitening.std() / len(whitening) ** 0.5)
     return network
-
-
-def _pairs_of_views(scenes: Sequence[np.ndarray], rng: Generator) -> np.ndarray:
-    """The first views of all pairs, then the second. A whole never meets its own quarters as strangers."""
-    windows = [
-        scenes[scene][window]
-        for at, scene in enumerate(rng.permutation(len(scenes))[:SCENES_IN_A_BATCH])
-        for window in ([rng.integers(WHOLES)] if at % 2 else WHOLES + rng.permutation(QUARTERS)[:2])
-    ]
-    first = rng.integers(np.where(rng.random(len(windows)) < 0.85, LIGHT_VIEWS, VIEWS))
-    second = (first + rng.integers(1, VIEWS, len(windows))) % VIEWS
-    return np.stack([views[at] for side in (first, second) for views, at in zip(windows, side, strict=True)])
 
 
 def _varied(pixels: Tensor, rng: Generator) -> Tensor:
@@ -111,10 +105,10 @@ def _varied(pixels: Tensor, rng: Generator) -> Tensor:
 
 
 def _figures(vectors: Tensor) -> dict[str, float]:
-    """(scenes, WHOLES * VIEWS, DIMENSIONS): how the disguised views stand to the originals."""
-    copies = vectors.unflatten(1, (WHOLES, VIEWS))[:, :, LIGHT_VIEWS:].flatten(1, 2)
-    similarities = (copies @ vectors[:, 0].T).transpose(1, 2)
-    is_own = torch.eye(len(vectors), dtype=torch.bool, device=vectors.device)
+    """(scenes, WHOLES, VIEWS, DIMENSIONS): how the disguised views stand to the originals."""
+    copies = vectors[:, :, LIGHT_VIEWS:].flatten(1, 2)
+    similarities = (copies @ vectors[:, 0, 0].T).transpose(1, 2)
+    is_own = torch.eye(len(vectors), dtype=torch.bool)
     own, strangers = similarities[is_own], similarities[~is_own].flatten().sort(descending=True).values
     return {
         "original first": float((own >= similarities.amax(1)).float().mean()),

@@ -10,7 +10,7 @@ from ..engine.media.preview import descriptor_input
 from . import archival, templates
 from .captures import another_shot, infrared
 from .chance import pick
-from .encoders import reopen, save_jpeg
+from .encoders import encode, reopen, save_jpeg
 from .forms import filled_forms
 from .photos import Group, Photos, load_photo
 from .recipes import EVERYDAY, WITH_EFFECTS, apply_recipe, disguise
@@ -25,14 +25,19 @@ _FEWEST_SCENES = 200
 _DRAWN_ONE_IN = 14  # Archives hold far more pages and forms than a folder of photographs does.
 
 
-def views_of(run: Run, name: str, photos: Photos) -> list[np.ndarray]:
-    """For each scene, (WHOLES + QUARTERS, VIEWS, side, side, 3) uint8."""
+def views_of(run: Run, name: str, photos: Photos) -> np.ndarray:
+    """(scenes, WHOLES + QUARTERS, VIEWS) JPEG files. As pixels they would take five times the memory."""
     in_groups = {path for group in photos.same_scene for path in group}
     scenes: list[Group] = [(path,) for path in photos.all if path not in in_groups]
     scenes += [*photos.same_scene, *photos.cross_band, *[()] * (len(scenes) // _DRAWN_ONE_IN)]
     scenes = [scenes[at] for at in np.random.default_rng(run.seed).permutation(len(scenes))]
-    count = min(len(scenes), max(run.scaled(len(scenes)), _FEWEST_SCENES))
-    return run.simulate(f"views-{name}", partial(_views, photos.all, scenes), count)
+    count = min(len(scenes), max(run.scaled(2 * len(scenes)), _FEWEST_SCENES))
+    return np.stack(run.simulate(f"views-{name}", partial(_views, photos.all, scenes), count))
+
+
+def pixels_of(views: np.ndarray) -> np.ndarray:
+    """(count,) views -> (count, side, side, 3) uint8."""
+    return np.stack([np.asarray(reopen(view)) for view in views])
 
 
 def _views(backdrops: Group, scenes: list[Group], index: int, rng: Generator) -> np.ndarray:
@@ -40,10 +45,13 @@ def _views(backdrops: Group, scenes: list[Group], index: int, rng: Generator) ->
     shots = [load_photo(path) for path in scenes[index]] or [_drawn(backdrop, rng)]
     windows = [shots] * WHOLES + [[_quarter(shot, at) for shot in shots] for at in range(QUARTERS)]
     views = [
-        [descriptor_input(_view(pick(rng, window), at, backdrop, rng)) for at in range(VIEWS)]
-        for window in windows
+        [_packed(_view(pick(rng, window), at, backdrop, rng)) for at in range(VIEWS)] for window in windows
     ]
-    return np.array(views)
+    return np.array(views, object)
+
+
+def _packed(view: Image.Image) -> bytes:
+    return encode(Image.fromarray(descriptor_input(view)), "JPEG", quality=97, subsampling="4:4:4")
 
 
 def _drawn(backdrop: Image.Image, rng: Generator) -> Image.Image:

@@ -54,6 +54,12 @@ class _Layers(nn.Sequential):
                 delattr(self, norm_name)
 
 
+def fold_batch_norms(network: nn.Module) -> None:
+    """For a trunk, or a part of one, that is not to learn."""
+    for layers in [module for module in network.modules() if isinstance(module, _Layers)]:
+        layers.fold_batch_norms()
+
+
 def _conv(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
 
@@ -111,11 +117,6 @@ class MobileNet(nn.Module):
         trunk = cls()
         load_into(trunk, path, _without_classifier)
         return trunk
-
-    def fold_batch_norms(self) -> None:
-        """For inference only."""
-        for layers in [module for module in self.modules() if isinstance(module, _Layers)]:
-            layers.fold_batch_norms()
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """(B, 3, H, W), normalised as for ImageNet -> a feature map for each of STAGE_WIDTHS."""

@@ -10,6 +10,7 @@ import torch
 from ..core.records import Picture
 from ..media.read import Reduced
 from ..networks.descriptor import DescriptorNetwork
+from ..networks.mobilenet import fold_batch_norms
 from ..networks.weights import Weights
 from ..runtime.device import infer_rows
 
@@ -22,7 +23,7 @@ class Describer:
     def __init__(self, weights: Weights, device: torch.device, threads: Executor) -> None:
         self._device, self._threads = device, threads
         self._network = DescriptorNetwork.load(weights)
-        self._network.trunk.fold_batch_norms()
+        fold_batch_norms(self._network)
         self._network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def pictures(self, batch: Sequence[Reduced]) -> list[Picture]:
