@@ -18,6 +18,7 @@ from .media.sidecars import sidecars_on_disk
 from .result import Analysis
 from .retrieval.index import DescriptorIndex
 from .retrieval.keypoint_index import RecentKeypoints
+from .runtime.memory import release_freed_memory
 from .runtime.spill import SpillStore
 from .stages import Engine
 
@@ -193,4 +194,5 @@ def _in_batches[T](items: Sequence[T], size: int, title: str, progress: bool) ->
     with tqdm(desc=title, total=len(items), unit="", disable=not progress) as bar:
         for start in range(0, len(items), size):
             yield items[start : start + size]
+            release_freed_memory()  # What a batch keeps pins the heap above all that it has freed.
             bar.update(min(size, len(items) - start))

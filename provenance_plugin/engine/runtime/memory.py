@@ -24,7 +24,7 @@ def tune_process() -> None:
 
 
 def release_freed_memory() -> None:
-    """One thread cannot reuse what another has freed, so a very large picture's memory is handed back."""
+    """One thread cannot reuse what another has freed, so memory is handed back after heavy work."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
 
