@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from provenance_plugin.engine.networks.descriptor import DescriptorNetwork
 from provenance_plugin.engine.networks.weights import Weights
-from provenance_plugin.training.quick_trunk import quick_to_train
+from provenance_plugin.training.quick_trunk import freeze_depthwise, quick_to_train
 
 
 def shipped_trunk():
@@ -16,6 +16,16 @@ def shipped_trunk():
 def gradients(trunk, pixels):
     trunk(pixels)[-1].square().mean().backward()
     return {name: weight.grad for name, weight in trunk.named_parameters() if weight.requires_grad}
+
+
+@given(kernel=st.sampled_from([3, 5]), stride=st.integers(1, 2), side=st.integers(1, 11))
+def test_a_frozen_layer_passes_back_the_same_gradient(kernel, stride, side):
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(4, 4, kernel, stride, kernel // 2, groups=4, bias=False)
+    maps = torch.rand(2, 4, side, side + 1, requires_grad=True)
+    expected = torch.autograd.grad(layer(maps).square().sum(), maps)
+    freeze_depthwise(layer)
+    torch.testing.assert_close(torch.autograd.grad(layer(maps).square().sum(), maps), expected)
 
 
 @settings(max_examples=4)

@@ -18,8 +18,8 @@ from ..runtime.device import CPU
 
 WORDS = 4096
 CODE_BYTES = 16
-_CPU_CHUNK, _GPU_CHUNK = 128, 16_384  # keypoints; a core's stay in its cache, and a GPU's take 270 MB
-_COLUMNS = 64
+_CPU_CHUNK, _GPU_CHUNK = 128, 16_384  # keypoints; a core's stay in its cache, and a GPU's fit in 270 MB
+_COLUMNS = 64  # of the table in which a keypoint's closeness to each pair of words is searched
 MIRROR = np.where(np.arange(PATCH_WIDTH) < KEPT_IN_MIRROR, 1, -1).astype(np.float32)
 _PLACE_STEPS, _SCALE_STEPS, _ANGLE_STEPS = 0.5, 32, 256 / (2 * np.pi)  # to a pixel, an octave and a radian
 # What an index keeps of a keypoint, in 22 bytes. The pose is its place, size and direction.
